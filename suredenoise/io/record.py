@@ -1,0 +1,75 @@
+"""What a reader hands over and a writer takes back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from suredenoise.arrays import Array
+
+
+class FileError(ValueError):
+    """A file cannot be read or written as asked. The message names the cause."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Choices that settle how a table is read."""
+
+    columns: tuple[str, ...] | None = None
+    """Names or 1-based numbers of the columns to denoise. By default, every measured column."""
+    sigma_columns: tuple[str, ...] | None = None
+    """The columns that hold error bars: one for all denoised columns, or one for each."""
+    decimal: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """An array from a file, with what is needed to write the same kind of file again.
+
+    Attributes
+    ----------
+    data
+        The values, in the file's own type. Missing values are NaN or masked.
+    axes
+        One letter for each axis: ``X``, ``Y``, ``Z`` space; ``N`` the samples of a signal; ``T`` time in an
+        image series; ``S`` colour; ``C`` channels or columns; ``I`` pages; ``?`` not stated.
+    metadata
+        The format's own description of the file.
+    format
+        The name of the format that `metadata` belongs to.
+    name
+        What the array is called, in a file that holds several.
+    labels
+        The names along the ``C`` axis.
+    alpha
+        How many of the last entries along ``S`` are not colour, and are left as they are.
+    breaks
+        Positions along ``N`` where a new stretch begins, after a long gap in time.
+    sigma
+        The noise level of each sample, from a table's error bars.
+    others
+        The file's further arrays: series, HDUs, sheets or blocks.
+    """
+
+    data: Array
+    axes: str
+    metadata: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    format: str = ""
+    name: str = ""
+    labels: tuple[str, ...] = ()
+    alpha: int = 0
+    breaks: tuple[int, ...] = ()
+    sigma: Array | None = None
+    others: tuple["Record", ...] = ()
+
+    @property
+    def parts(self) -> tuple["Record", ...]:
+        """Every array of the file, this one first."""
+        return (self, *self.others)
+
+    def with_data(self, *arrays: Array) -> "Record":
+        """The same record with new values: one array for each of `parts`."""
+        parts: Sequence[Record] = [replace(p, data=a) for p, a in zip(self.parts, arrays, strict=True)]
+        return replace(parts[0], others=tuple(parts[1:]))

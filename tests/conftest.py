@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The folder of benchmark data. Tests that ask for it skip when it is not given."""
+    location = os.environ.get("SUREDENOISE_DATA")
+    if not location:
+        pytest.skip("SUREDENOISE_DATA is not set")
+    return Path(location)
