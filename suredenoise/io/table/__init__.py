@@ -1,0 +1,1 @@
+"""What text tables, workbooks and Parquet files share."""
