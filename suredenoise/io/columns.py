@@ -16,12 +16,16 @@ from suredenoise.io.table.timeline import find_breaks, sample, typical
 MIN_ROWS = 8
 """Fewer values than this are not a signal."""
 
+KEY_ROWS = 64
+"""How much of a column of text is looked at."""
+
 _TIME = re.compile(
     r"\b(t|time|times|timestamp|date|datetime|epoch|elapsed|utc|m?jd|zeit|datum|temps|tiempo)\b"
 )
 _AXIS = re.compile(r"\b(x|wave|wavelength|wavenumber|lambda|shift|freq|frequency|theta|angle|depth|mz|ppm)\b")
 _COUNTER = re.compile(r"(index|idx|row|no|nr|n|sample|record|frame|scan|point|pixel|channel)( no| number)?")
 _CALENDAR = re.compile(r"year|yr|yy|yyyy|month|mon|mo|day|dd|doy|week|weekday|hour|hh|minute|second")
+_CLOCK_PART = re.compile(r"h|hr|m|mm|min|s|ss|sec")
 _CODE = re.compile(r"\b(id|flags?|status|state|code|qc|mode|label|class|serial)\b")
 _ERROR_BAR = re.compile(r"\b(sigma|std|stdev|stddev|sdev|sd|stderr|[xy]?err|error|unc|uncertainty)\b")
 
@@ -91,7 +95,7 @@ def select_columns(
         One for each column; empty where there is none.
     columns
         1-D arrays of equal length. Integers and floats may be measurements, ``datetime64`` and
-        ``timedelta64`` are time, and every other type is left alone.
+        ``timedelta64`` are time, and every other type is left alone. Those may stop after `KEY_ROWS`.
     options
         Its `columns` replace the automatic choice, and its `sigma_columns` name error bars.
     codes
@@ -104,7 +108,7 @@ def select_columns(
     NoTable
         If no column is a measurement.
     FileError
-        If the options name a column that is absent or holds no numbers.
+        If the options name a column that is absent or holds no numbers, or if the rows mix several series.
     """
     numbers = {i: np.asarray(c, np.float64) for i, c in enumerate(columns) if c.dtype.kind in "iuf"}
     times = [c for c in columns if c.dtype.kind in "Mm"]
@@ -130,11 +134,14 @@ def select_columns(
     axes.sort(key=lambda i: (not _TIME.search(words[i]), bool(_COUNTER.fullmatch(words[i]))))
     if len(times) > 1 and {times[0].dtype.kind, times[1].dtype.kind} == {"M", "m"}:
         times = [times[0] + times[1]]
+    axis = times[0] if times else numbers[axes[0]] if axes else None
+    if axis is not None and not options.columns:
+        _check_one_series(axis, {column_label(names, i): c for i, c in enumerate(columns) if i not in chosen})
     return Selection(
         tuple(chosen),
         tuple(column_label(names, i) for i in chosen),
         np.stack([mask_sentinels(numbers[i]) for i in chosen], axis=1),
-        find_breaks(times[0] if times else numbers[axes[0]]) if times or axes else (),
+        () if axis is None else find_breaks(axis),
         _error_bars([numbers[i] for i in bars], len(chosen)) if bars else None,
     )
 
@@ -156,6 +163,8 @@ def _role(name: str, column: Array, *, leading: bool, code: bool) -> _Role:
     whole = bool(np.all(some == np.rint(some)))
     if whole and (_CODE.search(name) or (_CALENDAR.fullmatch(name) and some.min() >= 0)):
         return _Role.OTHER
+    if whole and _CLOCK_PART.fullmatch(name) and 0 <= some.min() <= some.max() <= 60:
+        return _Role.DOUBTFUL
     steps = sample(np.diff(values))
     moves = int(np.count_nonzero(steps))
     if _is_axis(name, steps, moves, leading=leading):
@@ -167,6 +176,8 @@ def _role(name: str, column: Array, *, leading: bool, code: bool) -> _Role:
     ):
         return _Role.DOUBTFUL
     rarely_changes = moves < len(steps) / 20
+    if moves < len(steps) / 200 or (rarely_changes and steps.min() >= 0):
+        return _Role.DOUBTFUL  # A setting, a coarse clock, or the position of each spectrum in a map.
     if (whole or rarely_changes) and len(np.unique(some)) <= (8 if rarely_changes else 2):
         return _Role.DOUBTFUL
     return _Role.MEASURED
@@ -177,8 +188,11 @@ def _is_axis(name: str, steps: Array, moves: int, *, leading: bool) -> bool:
         return False
     rises = np.count_nonzero(steps > 0)
     one_way = max(rises, moves - rises) >= 0.9 * moves
-    named = bool(_TIME.search(name) or _AXIS.search(name))
-    if one_way and (named or (leading and moves >= len(steps) / 20)):
+    if one_way and _TIME.search(name):
+        return True
+    if moves < len(steps) / 20:
+        return False
+    if one_way and (leading or _AXIS.search(name)):
         return True
     if leading and name in ("x", "time", "timestamp", "date", "index", "wavelength"):
         return True
@@ -198,11 +212,27 @@ def _measured(roles: Mapping[int, _Role], words: Sequence[str]) -> list[int]:
         if role is _Role.DOUBTFUL or (role is _Role.AXIS and not (_TIME.search(words[i]) or words[i] == "x"))
     ]
     axes = [i for i, role in roles.items() if role is _Role.AXIS]
-    if len(words) > 1 and axes and axes[0] == 0:
+    if axes and axes[0] == 0 and (len(words) > 1 or _AXIS.search(words[0])):
         spare = [i for i in spare if i]
     if not spare:
         raise NoTable("the table has only time, index, flag or text columns; choose one with --columns")
     return spare[-1:]
+
+
+def _check_one_series(axis: Array, others: Mapping[str, Array]) -> None:
+    """Refuse a long table whose rows take turns among sensors: smoothing would mix them."""
+    axis = axis[:KEY_ROWS]
+    tied = axis[1:] == axis[:-1]
+    if len(axis) < MIN_ROWS or tied.mean() < 0.4:
+        return
+    for label, column in others.items():
+        keys = column[:KEY_ROWS].astype(str)
+        takes_turns = np.all((keys[1:] != keys[:-1])[tied]) and len(set(keys)) <= len(keys) / 2
+        if takes_turns and not _CALENDAR.fullmatch(_words(label)):
+            raise FileError(
+                f"the rows take turns among the series in {label!r}; sort the table by that column, "
+                "or give --columns to denoise down the rows as they are"
+            )
 
 
 def _find(wanted: str, names: Sequence[str], numbers: Collection[int], option: str) -> int:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from suredenoise.arrays import Array
-from suredenoise.io.columns import NoTable, Selection, as_record, column_label, select_columns
+from suredenoise.io.columns import KEY_ROWS, NoTable, Selection, as_record, column_label, select_columns
 from suredenoise.io.record import FileError, ReadOptions, Record
 from suredenoise.io.table.grid import MISSING, kind_of_text
 from suredenoise.io.table.sheet import Sheet, new_values, only_sheet
@@ -88,7 +88,7 @@ def _array(column: Any) -> Array:
         or pa.types.is_duration(column.type)
     ):
         return np.asarray(column.to_numpy())
-    return np.zeros(len(column), "S1")
+    return np.array([str(cell) for cell in column[:KEY_ROWS]])
 
 
 def _retype_for_pandas(table: Any, name: str) -> Any:

@@ -38,7 +38,7 @@ def find_blocks(grid: Grid) -> list[Array]:
     if not found:
         return []
     main, main_layout = max(found, key=lambda block: len(block[0]) * len(block[1]) ** 2)
-    if len(main) < MIN_ROWS and not _is_small_table(grid, main, main_layout):
+    if len(main) < MIN_ROWS and not _is_small_table(grid, main):
         return []
     # Beside the main table, short or labelled runs of another layout are settings and peak lists.
     blocks = [
@@ -51,9 +51,10 @@ def find_blocks(grid: Grid) -> list[Array]:
     return sorted(blocks, key=lambda run: int(run[0]))
 
 
-def _is_small_table(grid: Grid, rows: Array, layout: Layout) -> bool:
+def _is_small_table(grid: Grid, rows: Array) -> bool:
     """Whether a few rows are a table, and not lines of prose that happen to hold numbers."""
-    mostly_values = 2 * len(layout) > np.count_nonzero(grid.kinds[grid.line(rows[0])])
+    kinds = grid.kinds[grid.line(rows[grid.widths[rows].argmax()])]
+    mostly_values = 2 * np.count_nonzero(kinds & VALUE) > np.count_nonzero(kinds)
     return bool(mostly_values and np.count_nonzero(grid.contents & (0xFF ^ COMMENT)) <= 4 * len(rows))
 
 
@@ -138,7 +139,7 @@ def _is_numeric_header(grid: Grid, rows: Array) -> bool:
         return False
     below = grid.first[rows[1:MIN_ROWS]]
     if grid.kinds[grid.first[rows[0]]] == EMPTY:
-        return bool(grid.kinds[below].all() and np.all(np.diff(top[1:]) > 0))
+        return bool(len(top) > 2 and grid.kinds[below].all() and np.all(np.diff(top[1:]) > 0))
     first = grid.values[below]
     swept = np.all(np.diff(first, prepend=0) > 0)
     return bool(np.array_equal(top, np.arange(len(top))) and not swept and np.all(first % 1 > 0))

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from suredenoise.arrays import Array
+from suredenoise.io.columns import KEY_ROWS
 
 # The kinds of cell. They are bits, so that one number tells which kinds a line holds.
 EMPTY, NUMBER, DATE, CLOCK, MISSING, TEXT, COMMENT = 0, 1, 2, 4, 8, 16, 32
@@ -80,7 +81,7 @@ class Grid:
         return [self.text(cell) for cell in self.line(line)]
 
     def array(self, cells: Array) -> Array:
-        """A column in the type that most of its cells have, with the other cells missing."""
+        """A column in the type of most of its cells, with the others missing. Text is cut short."""
         kinds = self.kinds[cells]
         filled = np.count_nonzero(kinds & (VALUE | TEXT))
         for kind, dtype in ((NUMBER, None), (DATE, "M8[ms]"), (CLOCK, "m8[ms]")):
@@ -88,4 +89,4 @@ class Grid:
             if 2 * np.count_nonzero(matches) > filled:
                 values = np.where(matches, self.values[cells], np.nan)
                 return values if dtype is None else np.rint(values * 1000).astype("m8[ms]").view(dtype)
-        return np.zeros(len(cells), "S1")
+        return np.array([self.text(cell) if self.kinds[cell] else "" for cell in cells[:KEY_ROWS]])

@@ -29,10 +29,13 @@ def calendar_seconds(date: Array, clock: Array) -> Array:
     months = (year - 1970) * 12 + month - 1
     first = months.min()
     month_starts = np.arange(first, months.max() + 1).astype("M8[M]").astype("M8[D]").astype(np.int64)
-    seconds = (
-        (month_starts[months - first] + day - 1) * DAY + clock - clock // 100 * 40 - clock // 10_000 * 2400
-    )
+    seconds = (month_starts[months - first] + day - 1) * DAY + _clock_seconds(clock)
     return np.where((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31), seconds, np.nan)
+
+
+def _clock_seconds(clock: Array) -> Array:
+    seconds: Array = clock - clock // 100 * 40 - clock // 10_000 * 2400
+    return seconds
 
 
 def positions(axis: Array) -> Array:
@@ -45,13 +48,20 @@ def positions(axis: Array) -> Array:
 
 
 def _unpack_dates(axis: Array) -> Array:
-    """Numbers such as 20240131 jump at the end of each month, where time does not."""
+    """Numbers such as 20240131 and 235959 jump at the end of a month or a minute, where time does not."""
+    some = sample(axis[np.isfinite(axis)], 200)
+    if np.any(some % 1):
+        return axis
+    is_clock = (some >= 0) & (some < 240_000) & (some % 100 < 60) & (some % 10_000 < 6000)
+    if is_clock.all() and np.any(some % 100 > 12):
+        return _clock_seconds(axis)
     digits = len(f"{axis[0]:.0f}")
-    if digits not in (6, 8, 10, 12, 14) or not np.all((axis >= 18 * 10 ** (digits - 2)) & (axis % 1 == 0)):
+    if (
+        digits not in (6, 8, 10, 12, 14)
+        or not 18 <= axis.min() / 10 ** (digits - 2) <= axis.max() / 10 ** (digits - 2) < 22
+    ):
         return axis
     packed = axis.astype(np.int64) * 10 ** (14 - digits) + (10**6 if digits == 6 else 0)
-    if packed.max() >= 22 * 10**12:
-        return axis
     seconds = calendar_seconds(packed // 10**6, packed % 10**6)
     return axis if np.isnan(seconds).any() else seconds
 

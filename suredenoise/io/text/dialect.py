@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from itertools import takewhile
 
 import numpy as np
 
 from suredenoise.arrays import Array
 from suredenoise.io.record import FileError, ReadOptions
-from suredenoise.io.table.grid import COMMENT, NUMBER, TEXT, Grid, kind_of_text
+from suredenoise.io.table.grid import COMMENT, NUMBER, TEXT, Grid
 from suredenoise.io.table.tables import Block
 from suredenoise.io.text.shapes import TO_SHAPE, Number, describe
 from suredenoise.io.text.split import BLANKS, Cells
@@ -18,6 +19,7 @@ _NAMES = {"tab": "\t", "\\t": "\t", "space": BLANKS, "comma": ",", "semicolon": 
 _OTHER_MARK = {".": ",", ",": "."}
 _QUOTED = re.compile(rb'"[^"]*"')
 _JUMBLE = re.compile(rb"[-+0.,eE:/T]*0[-+0.,eE:/]*[ \t;|]+[-+0.,eE:/ \t;|]*")
+_PAIR = re.compile(rb"(?:[^,]*\s)?([-+]?\d+),(\d+)(?:[eE][-+]?\d+)?\s*")
 _WINDOWS, _WINDOW = 8, 512
 
 
@@ -95,27 +97,21 @@ def _row_score(shape: bytes, separator: str) -> tuple[float, int]:
 
 def _is_decimal_comma(content: bytes, lines: list[bytes], decimal: str | None) -> bool:
     """Whether lines such as ``12,5`` hold one number and not two."""
-    pairs = [
-        match for line in lines if (match := re.fullmatch(rb"\s*([-+]?\d+),(\d+)([eE][-+]?\d+)?\s*", line))
-    ]
+    pairs = [match for line in lines if (match := _PAIR.fullmatch(line))]
     if decimal or 2 * len(pairs) < sum(b"," in line for line in lines):
         return decimal == ","
     if any(pair[1] == b"-0" or re.match(rb"0\d", pair[2]) for pair in pairs):
         return True
-    top = re.search(rb"(?:\A|([^\r\n]*)[\r\n]+)[ \t]*([-+]?\d+,\d+)", content[:65536])
-    header = ((top and top[1]) or b"").decode("latin-1").strip()
-    if (
-        re.search("[^\\W\\d]", header)
-        and kind_of_text(header) == TEXT
-        and ("," in header or " " not in header)
-    ):
-        return "," not in header
+    above = list(takewhile(lambda line: not _PAIR.fullmatch(line), content[:65536].splitlines()))
+    header = above[-1].strip() if above else b""
+    if re.match(rb'"?[A-Za-z]', header) and (b"," in header or b" " not in header):
+        return b"," not in header
     steps = np.diff([float(pair[1]) for pair in pairs])
     if np.all(steps > 0) or np.all(steps < 0):
         return False
     line = len((content[: content.find(pairs[0][0])] + b".").splitlines())
     raise FileError(
-        f"line {line}: {pairs[0][0].strip().decode()!r} is one number with a decimal comma, or two columns; "
+        f"line {line}: {pairs[0][0].strip().decode(errors='replace')!r} is one number with a decimal comma, or two columns; "
         "give --decimal ',' or --separator ','"
     )
 

@@ -1,5 +1,6 @@
 """A text file with its tables found."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,6 +44,8 @@ def read_document(raw: bytes, options: ReadOptions) -> Document:
         raise NoTable("the file is empty")
     if len(head) - len(head.translate(None, _CONTROL)) > len(head) / 50:
         raise NoTable("the file is binary, and not in a known format")
+    if re.match(rb'\s*(\{\s*"|<\?xml|<!DOCTYPE|%PDF)', head):
+        raise NoTable("the file is JSON, markup or PDF, not a table")
 
     spectra = jcamp.is_jcamp(content)
     separator = BLANKS if spectra else given or find_separator(content, options.decimal)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from suredenoise.arrays import Array
+from suredenoise.io.columns import MIN_ROWS
 from suredenoise.io.table.blocks import find_blocks
 from suredenoise.io.table.grid import ABSENT, EMPTY, Grid
 from suredenoise.io.table.tables import Block, cells_by_column, read_block
@@ -20,7 +21,9 @@ def text_blocks(cells: Cells, grid: Grid, separator: str) -> list[Block]:
     blocks = []
     for lines in find_blocks(grid):
         columns = cells_by_column(grid, lines)
-        if separator == BLANKS:
+        if len(lines) == 1 and len(columns) >= MIN_ROWS:  # One signal along a row.
+            columns = [np.concatenate(columns)]
+        elif separator == BLANKS:
             _place_short_rows(cells, grid, columns)
         block = read_block(grid, lines, columns, spaced=separator == BLANKS)
         codes = tuple(i for i, column in enumerate(columns) if _has_codes(grid, column))

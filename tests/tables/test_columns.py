@@ -1,0 +1,96 @@
+"""Which columns are measurements."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from suredenoise.io.columns import NoTable, select_columns
+from suredenoise.io.record import FileError, ReadOptions
+
+N = 120
+RNG = np.random.default_rng(0)
+INDEX = np.arange(N)
+NOISE = RNG.normal(size=N)
+UNEVEN = RNG.uniform(1, 3, N).cumsum()
+
+
+def select(table, **options):
+    return select_columns(list(table), list(table.values()), ReadOptions(**options))
+
+
+@pytest.mark.parametrize(
+    ("table", "labels"),
+    [
+        ({"a": UNEVEN, "b": NOISE}, "b"),
+        ({"a": NOISE, "Time (s)": UNEVEN}, "a"),
+        ({"year": 2000 + INDEX // 12, "month": INDEX % 12 + 1, "v": NOISE}, "v"),
+        ({"x": NOISE, "y": NOISE, "z": NOISE}, "x y z"),
+        ({"t": INDEX, "response_time": NOISE}, "response_time"),
+        ({"sensorId": RNG.integers(0, 99, N), "on": NOISE > 0, "a": (NOISE > 0) * 1, "v": NOISE}, "v"),
+        ({"t": INDEX, "range": INDEX // 50 * 0.5, "v": NOISE, "v_err": abs(NOISE)}, "v"),
+        ({"volts": abs(INDEX - 60) / 10, "amperes": NOISE}, "amperes"),
+        ({"t": INDEX, "counts": RNG.poisson(1, N), "v": NOISE}, "counts v"),
+        ({"t": INDEX, "photons": (NOISE > 1) * 1}, "photons"),
+        ({"t": INDEX, "ramp": INDEX * 100 + NOISE}, "ramp"),
+        ({"name": INDEX.astype(str), "v": NOISE}, "v"),
+    ],
+)
+def test_measured_columns(table, labels):
+    assert select(table).labels == tuple(labels.split())
+
+
+def test_interleaved_series_are_refused():
+    table = {"t": INDEX // 2, "sensor": np.tile(["in", "out"], N // 2), "v": NOISE}
+    with pytest.raises(FileError, match=r"'sensor'.*--columns"):
+        select(table)
+    assert select(table, columns=("v",)).labels == ("v",)
+
+
+def test_time_and_text_alone_are_no_table():
+    with pytest.raises(NoTable, match="--columns"):
+        select({"time": INDEX, "name": INDEX.astype(str)})
+
+
+@pytest.mark.parametrize(
+    ("values", "code", "missing"),
+    [
+        (NOISE + 300, -99.99, True),
+        (NOISE, 9.9e37, True),
+        (NOISE * 100, -99.99, False),
+        (abs(NOISE * 3).round(), -1, False),
+    ],
+)
+def test_sentinels_are_missing_only_where_they_stand_clear(values, code, missing):
+    values = np.where(INDEX % 30 == 5, code, values)
+    assert_array_equal(np.isnan(select({"t": INDEX, "v": values}).data[:, 0]), (values == code) & missing)
+
+
+@pytest.mark.parametrize(
+    ("axis", "breaks"),
+    [(UNEVEN, ()), (UNEVEN + 500 * (INDEX >= 70), (70,)), (np.logspace(0, 6, N), ()), (INDEX % 40, (40, 80))],
+)
+def test_breaks(axis, breaks):
+    assert select({"a": axis, "v": NOISE}).breaks == breaks
+
+
+def test_columns_and_error_bars_by_name_or_number():
+    table = {"t": INDEX, "A (mV)": NOISE, "b": -NOISE, "s": abs(NOISE)}
+    assert select(table, columns=("3", "a")).indices == (2, 1)
+    selection = select(table, sigma_columns=("s",))
+    assert selection.indices == (1, 2)
+    assert_array_equal(selection.sigma, abs(selection.data))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"columns": ("q",)}, "no column 'q'; the columns are 'v', 'name'"),
+        ({"columns": ("name",)}, "not a column of numbers"),
+        ({"columns": ("v",), "sigma_columns": ("v",)}, "both"),
+        ({"sigma_columns": ("w",)}, "negative"),
+        ({"sigma_columns": ("w", "w")}, "one for each"),
+    ],
+)
+def test_wrong_choices(options, message):
+    with pytest.raises(FileError, match=message):
+        select({"v": NOISE, "name": INDEX.astype(str), "w": NOISE}, **options)
