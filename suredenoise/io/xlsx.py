@@ -24,10 +24,11 @@ from suredenoise.arrays import Array
 from suredenoise.io.columns import NoTable, as_record
 from suredenoise.io.record import FileError, ReadOptions, Record
 from suredenoise.io.table.blocks import find_blocks
-from suredenoise.io.table.grid import CLOCK, DATE, EMPTY, NUMBER, Grid, kind_of_text
+from suredenoise.io.table.grid import CLOCK, DATE, EMPTY, NUMBER, TEXT, Grid
 from suredenoise.io.table.sheet import Sheet, new_values, sheets_of
 from suredenoise.io.table.tables import Block, Table, cells_by_column, read_block, select_tables
 from suredenoise.io.table.workbook_xml import Position, SheetXml, scan_sheets, write_patched
+from suredenoise.io.text.values import read_texts
 
 # Excel's limits.
 _MAX_ROWS, _MAX_COLUMNS, _MAX_TEXT, _MAX_TITLE, _MAX_DIGITS = 1_048_576, 16_384, 32_767, 31, 15
@@ -40,6 +41,11 @@ class _Page:
     rows: list[Sequence[Any]]
     grid: Grid
     xml: SheetXml
+    spelled: Array
+    """Which cells are numbers stored as text."""
+
+    def address(self, position: Position) -> str:
+        return f"{self.name}!{get_column_letter(position[1])}{position[0]}"
 
     def positions(self, cells: Array) -> list[Position]:
         rows = np.searchsorted(self.grid.first, cells, side="right")
@@ -59,8 +65,9 @@ class _Workbook:
                 page.positions(np.array(list(edits), int)), edits.values(), strict=True
             ):
                 if position not in page.xml.numbers:
-                    cell = f"{page.name}!{get_column_letter(position[1])}{position[0]}"
-                    raise FileError(f"a value was given for {cell}, which holds no plain number")
+                    raise FileError(
+                        f"a value was given for {page.address(position)}, which holds no plain number"
+                    )
                 yield page, position, value
 
     def sheets(self, arrays: Sequence[Array]) -> list[Sheet]:
@@ -95,6 +102,8 @@ def read(path: Path, options: ReadOptions) -> Record:
     if not found:
         raise NoTable("no sheet has a table of numbers (numbers stored as text do not count)")
     tables = [(found[n][0], table) for n, table in select_tables([block for _, block in found], options)]
+    for page, table in () if options.columns else tables:
+        _check_no_spelled_numbers(page, table)
     parts = [(page.name, table.selection) for page, table in tables]
     return as_record(parts, "xlsx", {"source": _Workbook(content, pages, tables)})
 
@@ -122,20 +131,23 @@ def _read_pages(content: bytes) -> list[_Page]:
         for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()  # Some programs declare a wrong size.
             if rows := [row or (None,) for row in sheet.iter_rows(values_only=True)]:
-                pages.append(_Page(sheet.title, rows, _grid(rows), xml[sheet.title]))
+                pages.append(_page(sheet.title, rows, xml[sheet.title]))
     return pages
 
 
-def _grid(rows: Sequence[Sequence[Any]]) -> Grid:
+def _page(name: str, rows: list[Sequence[Any]], xml: SheetXml) -> _Page:
     cells = [*(cell for row in rows for cell in row), None]
-    kinds, values = zip(*map(_classify, cells), strict=True)
+    kinds, values = map(np.array, zip(*map(_classify, cells), strict=True))
+    spelled = np.zeros(len(cells), bool)
+    if texts := [i for i, cell in enumerate(cells) if isinstance(cell, str)]:
+        kinds[texts], values[texts] = read_texts([str(cells[i]) for i in texts])
+        spelled[texts] = kinds[texts] == NUMBER
+        kinds[spelled], values[spelled] = TEXT, np.nan
     first = np.cumsum([0, *map(len, rows)])
-    return Grid(
-        np.array(kinds, np.uint8),
-        np.array(values),
-        first,
-        lambda i: "" if cells[i] is None else str(cells[i]).strip(),
+    grid = Grid(
+        kinds.astype(np.uint8), values, first, lambda i: "" if cells[i] is None else str(cells[i]).strip()
     )
+    return _Page(name, rows, grid, xml, spelled)
 
 
 def _classify(cell: Any) -> tuple[int, float]:
@@ -149,7 +161,7 @@ def _classify(cell: Any) -> tuple[int, float]:
         cell = dt.datetime.combine(_EPOCH, cell) - _EPOCH
     if isinstance(cell, dt.timedelta):
         return CLOCK, cell.total_seconds()
-    return kind_of_text(str(cell).strip()), math.nan
+    return TEXT, math.nan
 
 
 def _block(page: _Page, lines: Array) -> Block:
@@ -163,6 +175,20 @@ def _block(page: _Page, lines: Array) -> Block:
         elif block.columns[index].dtype.kind == "f":
             block.columns[index][formulas] = np.nan
     return replace(block, fixed=tuple(computed))
+
+
+def _check_no_spelled_numbers(page: _Page, table: Table) -> None:
+    """Refuse measurements that would be passed over as text. Columns of plain digits are identifiers."""
+    for index, cells in enumerate(table.block.cells):
+        spelled = cells[page.spelled[cells]]
+        text_column = 2 * len(spelled) > len(cells) and not all(
+            page.grid.text(c).isdecimal() for c in spelled
+        )
+        if len(spelled) and (text_column or index in table.selection.indices):
+            raise FileError(
+                f"{page.address(page.positions(spelled)[0])} is a number stored as text; convert it in the "
+                "workbook, or give --columns to leave such cells as they are"
+            )
 
 
 def _write_new(path: Path, sheets: Sequence[Sheet]) -> None:
@@ -187,6 +213,10 @@ def _cell(page: Any, value: Any) -> Any:
     """A value as Excel can hold it: what it would round or reject becomes text."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
+    if isinstance(value, float) and math.isfinite(value):
+        cell = WriteOnlyCell(page, repr(value))  # openpyxl would round it to 16 digits.
+        cell.data_type = "n"
+        return cell
     if isinstance(value, int | float | Decimal):
         if math.isfinite(value) and not (isinstance(value, int) and abs(value) >= 10**_MAX_DIGITS):
             return value

@@ -67,7 +67,13 @@ def test_sentinels_are_missing_only_where_they_stand_clear(values, code, missing
 
 @pytest.mark.parametrize(
     ("axis", "breaks"),
-    [(UNEVEN, ()), (UNEVEN + 500 * (INDEX >= 70), (70,)), (np.logspace(0, 6, N), ()), (INDEX % 40, (40, 80))],
+    [
+        (UNEVEN, ()),
+        (UNEVEN + 500 * (INDEX >= 70), (70,)),
+        (np.logspace(0, 6, N), ()),
+        (INDEX % 40, (40, 80)),
+        (100_000 + INDEX // 60 * 100 + INDEX % 60, ()),
+    ],
 )
 def test_breaks(axis, breaks):
     assert select({"a": axis, "v": NOISE}).breaks == breaks

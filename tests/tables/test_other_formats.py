@@ -74,6 +74,21 @@ def test_a_formula_column_is_not_denoised(workbook, tmp_path):
         read(tmp_path / "cached.xlsx", columns=("double",))
 
 
+def test_numbers_stored_as_text_are_not_passed_over(workbook):
+    book = openpyxl.load_workbook(workbook)
+    book["first"]["B7"] = "12,5"
+    book.save(workbook)
+    with pytest.raises(FileError, match=r"first!B7.*--columns"):
+        read(workbook)
+    assert np.isnan(read(workbook, columns=("y",)).data[3, 0])
+
+
+def test_dates_stored_as_text_show_their_gaps(tmp_path):
+    source = tmp_path / "in.csv"
+    source.write_text("".join(f"2024-01-{1 + 9 * (i >= 12):02} {i}:00,{y}\n" for i, y in enumerate(Y)))
+    assert read(halve(source, "out.xlsx")).breaks == (12,)
+
+
 def test_several_sheets_do_not_fit_one_table(workbook):
     with pytest.raises(FileError, match="2 tables"):
         halve(workbook, "out.csv")
@@ -131,7 +146,7 @@ def test_titles_survive_conversion(tmp_path):
 
 @pytest.mark.parametrize("suffix", MODULES)
 def test_an_array_becomes_a_table(tmp_path, suffix):
-    path, data = tmp_path / f"out{suffix}", np.stack([Y, -Y], axis=1)
+    path, data = tmp_path / f"out{suffix}", np.stack([Y, -Y / 7], axis=1)
     data[3, 1] = np.nan
     MODULES[suffix].write(path, Record(data, "NC", format="npy", labels=("a", "b")))
     assert read(path).labels == ("a", "b")

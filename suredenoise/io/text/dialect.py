@@ -109,9 +109,10 @@ def _is_decimal_comma(content: bytes, lines: list[bytes], decimal: str | None) -
     steps = np.diff([float(pair[1]) for pair in pairs])
     if np.all(steps > 0) or np.all(steps < 0):
         return False
+    shown = pairs[0][0].strip().decode(errors="replace")
     line = len((content[: content.find(pairs[0][0])] + b".").splitlines())
     raise FileError(
-        f"line {line}: {pairs[0][0].strip().decode(errors='replace')!r} is one number with a decimal comma, or two columns; "
+        f"line {line}: {shown!r} is one number with a decimal comma, or two columns; "
         "give --decimal ',' or --separator ','"
     )
 

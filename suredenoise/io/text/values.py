@@ -1,13 +1,15 @@
 """The values of cells, worked out for all the cells of a shape at once."""
 
+import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from suredenoise.arrays import Array
 from suredenoise.io.table.timeline import calendar_seconds
-from suredenoise.io.text.shapes import Number, Shape, Stamp
-from suredenoise.io.text.split import Cells
+from suredenoise.io.text.shapes import Number, Shape, Stamp, describe
+from suredenoise.io.text.split import Cells, split
 
 _EXACT_DIGITS = 15  # Below 2**53, so one division rounds correctly.
 _UINT64_DIGITS = 19
@@ -35,6 +37,15 @@ def cell_values(cells: Cells, shapes: list[Shape]) -> Array:
         if _roughness(swapped[np.argsort(dated)]) < _roughness(values[np.sort(dated)]):
             values[dated] = swapped
     return values
+
+
+def read_texts(texts: Sequence[str]) -> tuple[Array, Array]:
+    """The kind and value that each text would have as a cell of a text table, with either decimal mark."""
+    cells = split("\n".join(re.sub(r'[\r\n"]', "?", text) for text in texts).encode(errors="replace"), "\n")
+    shapes = [min(describe(shape, "."), describe(shape, ","), key=lambda s: s.kind) for shape in cells.shapes]
+    return np.array([shape.kind for shape in shapes], np.uint8)[cells.shape_ids], cell_values(cells, shapes)[
+        :-1
+    ]
 
 
 @lru_cache(maxsize=1024)
@@ -74,6 +85,7 @@ def _magnitudes(rows: Array, shape: Number) -> Array:
         values[unsure] = [
             float(b"%se%d" % pair) for pair in zip(digits.tolist(), powers[unsure].tolist(), strict=True)
         ]
+    values[np.isinf(values)] = np.nan
     return values
 
 
