@@ -70,17 +70,23 @@ def tiles(shape: Shape, reach: Reach, budget: int) -> list[Tile]:
     return [Tile(*zip(*cell, strict=True)) for cell in itertools.product(*map(spans, axes))]
 
 
-def map_tiles(
-    function: Callable[[Array], Array], stack: Array, reach: Reach, budget: int, runner: Runner
-) -> Array:
-    """Apply a local function to a stack tile by tile, and join the cores."""
-    joined = np.empty_like(stack, order="C")
+def strips(shape: Shape, budget: int, least: int = 1) -> list[Tile]:
+    """Even cuts of the first axis, of about `budget` samples but at least `least` rows each, with no halo."""
+    count = max(1, min(math.prod(shape) // max(budget, 1), shape[0] // least))
+    count -= count % 2 if count > 1 else 0
+    rest = tuple(slice(0, length) for length in shape[1:])
+    cuts = [shape[0] * index // count for index in range(count + 1)]
+    return [Tile((slice(*cut), *rest), (slice(*cut), *rest)) for cut in itertools.pairwise(cuts)]
+
+
+def join(function: Callable[[Region], Array], grid: list[Tile], out: Array, runner: Runner) -> Array:
+    """Fill `out` with the cores of a local function's values on each tile's outer region."""
 
     def fill(tile: Tile) -> None:
-        joined[..., *tile.core] = function(stack[..., *tile.outer])[..., *tile.inner]
+        out[..., *tile.core] = function(tile.outer)[..., *tile.inner]
 
-    runner.map(fill, tiles(stack.shape[LEADING:], reach, budget // math.prod(stack.shape[1:LEADING])))
-    return joined
+    runner.map(fill, grid)
+    return out
 
 
 def sample_regions(shape: Shape, budget: int, side: int) -> list[Region]:
@@ -108,5 +114,12 @@ def sample_regions(shape: Shape, budget: int, side: int) -> list[Region]:
 def sample(stack: Array, budget: int, side: int) -> Array:
     """A stack whose pieces are the blocks that `sample_regions` picks."""
     regions = sample_regions(stack.shape[LEADING:], budget // stack.shape[LEADING - 1], side)
-    blocks = [stack[..., *region] for region in regions]
-    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=LEADING - 1)
+    return pool([stack[..., *region] for region in regions])
+
+
+def pool(stacks: list[Array]) -> Array:
+    """One stack with the pieces of all. Real parts stay ahead of imaginary ones."""
+    if len(stacks) == 1:
+        return stacks[0]
+    shape = stacks[0].shape
+    return np.stack(stacks, axis=LEADING).reshape(*shape[: LEADING - 1], -1, *shape[LEADING:])

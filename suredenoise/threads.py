@@ -41,9 +41,17 @@ class Runner:
         answers = []
         for answer in run(function, tasks):
             answers.append(answer)
-            if self.progress:
-                self.progress(len(answers) / len(tasks))
+            self.report(len(answers) / len(tasks))
         return answers
+
+    def report(self, done: float) -> None:
+        if self.progress:
+            self.progress(done)
+
+    def in_turn(self, function: Callable[[Task, "Runner"], Answer], tasks: list[Task]) -> list[Answer]:
+        """Run tasks one after another, each with all the threads and its share of the progress."""
+        count = len(tasks)
+        return [function(task, self.during(at / count, (at + 1) / count)) for at, task in enumerate(tasks)]
 
     def during(self, start: float, stop: float) -> "Runner":
         """The runner for a step that takes the work from the share `start` to `stop`."""

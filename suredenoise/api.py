@@ -1,0 +1,152 @@
+"""The entry functions."""
+
+import math
+import warnings
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from suredenoise.arguments import Call, check
+from suredenoise.execution import memory
+from suredenoise.execution.job import Job
+from suredenoise.execution.pipeline import Account
+from suredenoise.execution.selection import with_best_wavelet
+from suredenoise.layout import SHORTEST_AXIS
+from suredenoise.methods import Method
+from suredenoise.noise import NoiseModel
+from suredenoise.reporting import presented, report, untouched
+from suredenoise.result import Result
+from suredenoise.threads import Progress
+
+
+def denoise(
+    data: Any,
+    method: str | Method = "sureshrink",
+    *,
+    sigma: Any = None,
+    noise: str | NoiseModel = "auto",
+    wavelet: Any = None,
+    levels: int | None = None,
+    mode: str | None = None,
+    shifts: int | Literal["all"] = 1,
+    axes: Any = None,
+    channel_axis: int | str | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> Any:
+    """Remove the noise from a signal, an image or a volume, or from many of them.
+
+    Parameters
+    ----------
+    data
+        An array of any dimension and numeric type; a list; a masked array; a pandas Series or DataFrame; an xarray
+        DataArray; or a Dask or Zarr array. NaN, infinite and masked samples are gaps, and stay as they are.
+    method
+        A name from `METHODS`, or a method object with its own options, such as ``SureShrink(hybrid=True)``.
+    sigma
+        The standard deviation of white noise in the data's units: a number, one for each channel or item, or one
+        for each sample. By default the noise is estimated.
+    noise
+        ``"auto"``, ``"white"``, ``"colored"``, ``"poisson"``, or a model from `estimate_noise`.
+    wavelet, levels
+        A discrete PyWavelets wavelet, and the depth. `None` picks for the data's size and dimension, and
+        ``wavelet="auto"`` picks by SURE.
+    mode
+        A PyWavelets extension mode, such as ``"periodization"`` for periodic data. `None` never wraps round.
+    shifts
+        How many shifts to average along each axis. ``"all"`` is fully shift-invariant.
+    axes
+        The axes to transform. The others hold independent items, each with its own noise level and thresholds.
+        By default, every axis of 8 or more samples.
+    channel_axis
+        Channels that belong together. Unless `axes` is given, a last axis of 3 or 4 on a 3-D array is colour.
+    workers
+        Threads; by default the cores that the process may use. It never changes the result.
+    progress
+        Called with the share of the work done, from 0 to 1.
+
+    Returns
+    -------
+    denoised
+        With the input's shape, units and container. It is float32 for float16, float32 and 8- or 16-bit integers,
+        complex for complex, and otherwise float64. It is lazy if the input is.
+
+    Examples
+    --------
+    >>> import numpy as np, suredenoise as sd
+    >>> clean = np.sin(np.linspace(0, 10, 2000))
+    >>> noisy = clean + np.random.default_rng(0).normal(0, 0.3, 2000)
+    >>> bool(np.std(sd.denoise(noisy) - clean) < 0.08)
+    True
+    """
+    call = check(data, method, sigma, noise, wavelet, levels, mode, shifts, axes, channel_axis, workers, progress)
+    return _run(call)[0]
+
+
+def analyze(
+    data: Any,
+    method: str | Method = "sureshrink",
+    *,
+    sigma: Any = None,
+    noise: str | NoiseModel = "auto",
+    wavelet: Any = None,
+    levels: int | None = None,
+    mode: str | None = None,
+    shifts: int | Literal["all"] = 1,
+    axes: Any = None,
+    channel_axis: int | str | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Denoise as `denoise` does, and report the noise, the thresholds and the error that is left.
+
+    Examples
+    --------
+    >>> import numpy as np, suredenoise as sd
+    >>> clean = 7 * np.sin(np.linspace(0, 10, 4000) ** 2)
+    >>> result = sd.analyze(clean + np.random.default_rng(0).normal(size=4000), sigma=1)
+    >>> low, high = result.risk_interval
+    >>> bool(low < np.mean((result.data - clean) ** 2) < high)
+    True
+    """
+    call = check(data, method, sigma, noise, wavelet, levels, mode, shifts, axes, channel_axis, workers, progress, True)
+    denoised, job, account = _run(call)
+    return untouched(denoised, job) if account is None else report(denoised, job, account)
+
+
+def estimate_noise(
+    data: Any,
+    noise: str = "auto",
+    *,
+    axes: Any = None,
+    channel_axis: int | str | None = None,
+    workers: int | None = None,
+) -> NoiseModel:
+    """The noise model alone. Given a quiet region or a dark frame, it serves other data as ``noise=``.
+
+    The arguments are those of `denoise`.
+
+    Examples
+    --------
+    >>> import numpy as np, suredenoise as sd
+    >>> model = sd.estimate_noise(np.random.default_rng(0).normal(0, 5, (256, 256)))
+    >>> model.kind, round(model.sigma)
+    ('white', 5)
+    """
+    call = check(data, noise=noise, axes=axes, channel_axis=channel_axis, workers=workers)
+    if not call.job.layout.space:
+        raise ValueError(f"data needs an axis of {SHORTEST_AXIS} or more samples to show its noise")
+    return presented(memory.fit_noise_model(call.job, call.source, call.runner), call.job)
+
+
+def _run(call: Call) -> tuple[Any, Job, Account | None]:
+    job = call.job
+    if not job.layout.space:
+        message = f"data of shape {job.layout.shape} is returned unchanged: no axis to denoise has {SHORTEST_AXIS} samples"
+        warnings.warn(message, stacklevel=3)
+        return call.contents.wrap(np.array(call.source.values, job.dtype)), job, None
+    if call.picks_wavelet:
+        job = with_best_wavelet(job, call.source, call.runner.quiet)
+    values, account = memory.run(job, call.source, call.runner)
+    return call.contents.wrap(values), job, account

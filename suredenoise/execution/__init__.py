@@ -1,0 +1,1 @@
+"""Running a job over blocks of the data, in memory or on Dask."""

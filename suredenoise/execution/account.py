@@ -1,0 +1,95 @@
+"""Summing the terms of SURE over a block, in the data's own units."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from suredenoise.arrays import Array, Region, spread
+from suredenoise.execution.block import Block, cached_strips
+from suredenoise.execution.job import Job
+from suredenoise.gaps import fill_gaps
+from suredenoise.geometry import Tile
+from suredenoise.methods import Fit, Survey
+from suredenoise.noise import NoiseModel
+from suredenoise.risk import Tally
+from suredenoise.stein.formulas import probe_stream, signs
+from suredenoise.threads import Runner
+
+
+def take_account(
+    job: Job,
+    block: Block,
+    noise: NoiseModel,
+    fit: Fit,
+    survey: Survey,
+    removed: Array,
+    tile: Tile | None,
+    runner: Runner,
+) -> Tally:
+    """The sums over the samples that are present in the tile's core, or in the whole block.
+
+    The divergence is the method's closed form under white noise. Otherwise a probe goes through the whole
+    pipeline, which is right for any noise that the model can draw.
+    """
+    core = (..., *(tile.inner if tile else ()))
+    stack = block.filled
+
+    def total(term: Callable[..., Array], *stacks: Array) -> Array:
+        def part(strip: Tile) -> Array:
+            region: Region = strip.core
+            values = term(*(each[core][..., *region] for each in stacks))
+            if block.missing is not None:
+                values = values * ~block.missing[core][..., *region]
+            repeats = stack[core][..., *region].size / values.size
+            sums: Array = repeats * values.sum(axis=tuple(range(2, stack.ndim)), dtype=np.float64)
+            return sums
+
+        sums: Array = np.sum(runner.quiet.map(part, cached_strips(stack[core])), axis=0)
+        return sums
+
+    def change(values: Array, part: Array) -> Array:
+        precise = values.astype(np.float64)
+        difference: Array = noise.restore(precise, part) - precise
+        return difference
+
+    def variance(source: Array) -> Array:
+        if block.sigma is None:
+            return noise.variance(source)
+        return np.square(source * spread(noise.scale > 0, source), dtype=np.float64)
+
+    source = stack if block.sigma is None else block.sigma
+    unit = spread(np.where(noise.scale > 0, noise.scale, 1) ** 2, stack)
+    count = total(lambda _: np.ones_like(unit), stack)
+    energy = total(variance, source)
+
+    if not job.method.is_continuous:
+        slope = np.full_like(count, np.nan)
+    elif survey.divergence is not None and noise.kind == "white" and block.sigma is None and block.missing is None:
+        slope = survey.divergence if noise.basis is None else np.einsum("ikc,ik->ic", noise.basis**2, survey.divergence)
+    else:
+        white = signs(probe_stream(*(part.start for part in (tile.core if tile else ()))), stack.shape)
+        probe = noise.draw(stack, white) if block.sigma is None else white * np.sqrt(variance(source))
+        step = job.method.probe_step
+        nudged = np.add(stack, step * probe, dtype=np.float64)
+        if block.missing is not None:
+            nudged = fill_gaps(nudged, block.missing)
+        response = fit.removed(replace(block, filled=nudged).whiten(noise, job, runner), runner)
+
+        def pull(direction: Array, *pairs: Array) -> Array:
+            product: Array = direction * (change(*pairs[:2]) - change(*pairs[2:])) / step
+            return product
+
+        drawn = total(lambda values: np.square(values, dtype=np.float64), probe)
+        slope = 1 + total(pull, probe, nudged, response, stack, removed) / np.where(drawn > 0, drawn, 1)
+
+    slope = np.where(noise.scale > 0, slope, 1)
+    return Tally(
+        count=count,
+        residual=total(lambda *pair: np.square(change(*pair)), stack, removed),
+        noise=energy,
+        covariance=energy * slope,
+        dof=count * slope,
+        unevenness=total(lambda values: np.square(variance(values) / unit), source),
+        bands=survey.bands,
+    )

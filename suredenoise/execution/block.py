@@ -1,0 +1,72 @@
+"""A region of the caller's data as a stack, and taking it to unit noise."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from suredenoise.arrays import LEADING, Array, Region
+from suredenoise.execution.job import Job
+from suredenoise.gaps import fill_gaps, find_gaps
+from suredenoise.geometry import Tile, join, pool, strips
+from suredenoise.noise import NoiseModel, Whitened
+from suredenoise.threads import Runner
+
+_STRIP_SAMPLES = 2**17
+_DIAGONAL = np.arange(0.1, 1, 0.2)
+
+
+@dataclass(frozen=True)
+class Block:
+    """A stack with its gaps filled."""
+
+    raw: Array
+    filled: Array
+    missing: Array | None
+    sigma: Array | None
+    """The noise level of each sample, if the caller gave one."""
+
+    @staticmethod
+    def of(job: Job, values: list[Array], sigmas: list[Array] | None) -> "Block":
+        """From one or more regions of one shape, with the caller's axes. They become the stack's pieces."""
+        raw = pool([job.layout.stack(block) for block in values])
+        missing, sigma = find_gaps(raw), None
+        if sigmas is not None:
+            sigma = pool([job.layout.stack(block) for block in sigmas])
+            if np.any(sigma < 0):
+                raise ValueError("sigma must be zero or more at every sample")
+            if job.setting.is_complex:
+                sigma = np.tile(sigma / math.sqrt(2), (1, 1, 2) + (1,) * (sigma.ndim - LEADING))
+            if (unknown := find_gaps(sigma)) is not None:
+                sigma = fill_gaps(sigma, unknown)
+                missing = unknown if missing is None else missing | unknown
+        if missing is not None and job.setting.is_complex:
+            missing = missing | np.roll(missing, len(values), axis=LEADING - 1)
+        return Block(raw, raw if missing is None else fill_gaps(raw, missing), missing, sigma)
+
+    def whiten(self, noise: NoiseModel, job: Job, runner: Runner) -> Whitened:
+        stack, dtype = self.filled, job.precision
+        # A middling value of a few along the diagonal, so that an offset costs no precision.
+        diagonal = np.multiply.outer(stack.shape[LEADING:], _DIAGONAL).astype(np.intp)
+        origin = np.sort(stack[:, :, 0][..., *diagonal])[..., len(_DIAGONAL) // 2]
+        out = np.empty(stack.shape, dtype)
+        values = _pointwise(lambda region: noise.whiten(stack[..., *region], origin, dtype), out, runner)
+        return Whitened(values, None if self.sigma is None else noise.whiten_variance(self.sigma, dtype))
+
+    def restore(self, noise: NoiseModel, removed: Array, runner: Runner) -> Array:
+        """The denoised stack, with the gaps as they came."""
+        out = np.empty_like(self.raw, removed.dtype)
+        _pointwise(lambda region: noise.restore(self.filled[..., *region], removed[..., *region]), out, runner)
+        if self.missing is not None:
+            np.copyto(out, self.raw, where=self.missing)
+        return out
+
+
+def cached_strips(stack: Array) -> list[Tile]:
+    """Strips small enough for pointwise work to stay in cache."""
+    return strips(stack.shape[LEADING:], _STRIP_SAMPLES // math.prod(stack.shape[:LEADING]))
+
+
+def _pointwise(function: Callable[[Region], Array], out: Array, runner: Runner) -> Array:
+    return join(function, cached_strips(out), out, runner.quiet)

@@ -1,0 +1,88 @@
+"""Denoising one block: model the noise, whiten, shrink and restore. Every way of running a job comes here."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from suredenoise.arrays import Array
+from suredenoise.execution.account import take_account
+from suredenoise.execution.block import Block
+from suredenoise.execution.job import Group, Job
+from suredenoise.geometry import Tile
+from suredenoise.methods import Fit
+from suredenoise.noise import NoiseModel, fit_noise, known_noise
+from suredenoise.risk import Tally
+from suredenoise.threads import Runner
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that is settled globally for a large item."""
+
+    noise: NoiseModel
+    fit: Fit
+
+
+@dataclass(frozen=True)
+class Account:
+    noise: NoiseModel
+    tally: Tally
+
+    @staticmethod
+    def of_tiles(parts: "list[Account | None]") -> "Account | None":
+        taken = [part for part in parts if part]
+        return Account(taken[0].noise, Tally.of_tiles([part.tally for part in taken])) if taken else None
+
+    @staticmethod
+    def of_items(parts: "list[Account | None]") -> "Account | None":
+        taken = [part for part in parts if part]
+        if not taken:
+            return None
+        noise = NoiseModel.concatenate([part.noise for part in taken])
+        return Account(noise, Tally.of_items([part.tally for part in taken]))
+
+
+def model_noise(job: Job, group: Group, block: Block, runner: Runner) -> NoiseModel:
+    layout = job.layout
+    if isinstance(job.noise, NoiseModel):
+        return job.noise.for_items(group.places, math.prod(layout.items), layout.channels, len(layout.space))
+    if block.sigma is not None:
+        mean_square = np.square(block.sigma, dtype=np.float64).mean(axis=tuple(range(2, block.sigma.ndim)))
+        return known_noise(block.filled, np.sqrt(mean_square))
+    if job.sigma is not None:
+        return known_noise(block.filled, job.sigma[group.places] / math.sqrt(1 + job.setting.is_complex))
+    return fit_noise(block.filled, block.missing, job.noise, runner.quiet)
+
+
+def make_plan(job: Job, group: Group, sample: Block, runner: Runner) -> Plan:
+    noise = model_noise(job, group, sample, runner)
+    setting = replace(job.setting, spectrum=noise.spectrum)
+    return Plan(noise, job.method.fit(sample.whiten(noise, job, runner), setting, runner.quiet))
+
+
+def denoise_block(
+    job: Job, group: Group, block: Block, runner: Runner, plan: Plan | None = None, tile: Tile | None = None
+) -> tuple[Array, Account | None]:
+    """Denoise whole items, or one tile of an item with the plan made for it.
+
+    The values are those of the tile's core, with the caller's axes.
+    """
+    noise = plan.noise if plan else model_noise(job, group, block, runner)
+    data = block.whiten(noise, job, runner)
+    working = runner.during(0, 0.55) if job.with_account else runner
+    if plan:
+        fit, removed = plan.fit, plan.fit.removed(data, working)
+    else:
+        fit, removed = job.method.solve(data, replace(job.setting, spectrum=noise.spectrum), working)
+    account = None
+    if job.with_account:
+        survey = fit.survey(data, runner.quiet)
+        account = Account(noise, take_account(job, block, noise, fit, survey, removed, tile, runner.during(0.55, 1)))
+    del data  # the output can take its memory
+
+    restored = block.restore(noise, removed, runner)
+    runner.report(1)
+    region = job.layout.region(group.region, tile.core if tile else None)
+    shape = tuple(part.stop - part.start for part in region)
+    return job.layout.unstack(restored[..., *tile.inner] if tile else restored, shape), account

@@ -1,0 +1,28 @@
+"""The denoising methods. A new one is a module and a line in `METHODS`."""
+
+from suredenoise.methods.base import Fit, Method, Setting, Survey
+from suredenoise.methods.james_stein import JamesStein
+from suredenoise.methods.sureshrink import SureShrink
+from suredenoise.methods.universal import Universal
+
+METHODS: dict[str, type[Method]] = {
+    method.name: method
+    for method in (
+        SureShrink,
+        JamesStein,
+        Universal,
+    )
+}
+
+
+def find_method(method: object) -> Method:
+    """The method object for a name, or the object itself."""
+    if isinstance(method, Method):
+        return method
+    if isinstance(method, str) and method in METHODS:
+        return METHODS[method]()
+    error = ValueError if isinstance(method, str) else TypeError
+    raise error(f"unknown method {method!r}: use one of {', '.join(METHODS)}, or an object such as SureShrink()")
+
+
+__all__ = ["METHODS", "Fit", "Method", "Setting", "Survey", "find_method"]

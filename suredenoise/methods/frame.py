@@ -1,0 +1,92 @@
+"""A wavelet transform whose coefficients have noise of unit variance."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from suredenoise.arrays import Array, Shape
+from suredenoise.methods.base import Setting
+from suredenoise.noise import Spectrum, Whitened
+from suredenoise.threads import SERIAL, Runner
+from suredenoise.transform import Transform, Wavelet, find_wavelet
+
+# By dimension. Filters shorten as axes multiply, since time and halos grow with their length.
+_WAVELETS = {1: "sym8", 2: "sym4"}
+_SHIFTED_WAVELETS = {1: "sym4", 2: "db2"}
+_OTHER_WAVELET = "db2"
+_MOST_LEVELS = {1: 12, 2: 5}
+_OTHER_MOST_LEVELS = 3
+
+
+def _default_depths(shape: Shape) -> Shape:
+    """Stop near 32 samples for a signal and near 8 for each axis of an image."""
+    most = _MOST_LEVELS.get(len(shape), _OTHER_MOST_LEVELS)
+    octaves = [length.bit_length() - 1 for length in shape]
+    if len(shape) == 1:
+        return (min(most, max(octaves[0] - 5, min(octaves[0] - 2, 4))),)
+    return tuple(min(most, max(count - 3, min(count, 2))) for count in octaves)
+
+
+@lru_cache(maxsize=256)
+def _transform(shape: Shape, wavelet: Wavelet, levels: int | None, mode: str, shifts: int | None) -> Transform:
+    if levels is None:
+        depths = _default_depths(shape)
+    else:
+        depths = tuple(min(levels, length.bit_length() - 1) for length in shape)
+    every_shift = 2 ** max(depths)
+    return Transform(wavelet, depths, mode, min(shifts or every_shift, every_shift))
+
+
+def choose_transform(setting: Setting) -> Transform:
+    """The transform for a setting, with defaults for what it leaves open."""
+    names = _WAVELETS if setting.shifts == 1 else _SHIFTED_WAVELETS
+    wavelet = setting.wavelet or find_wavelet(names.get(len(setting.shape), _OTHER_WAVELET))
+    return _transform(setting.shape, wavelet, setting.levels, setting.mode or "symmetric", setting.shifts)
+
+
+def as_rows(stack: Array) -> Array:
+    """A stack with its items and channels on one axis."""
+    return stack.reshape(-1, *stack.shape[2:])
+
+
+@dataclass(frozen=True)
+class Frame:
+    transform: Transform
+    spectrum: Spectrum | None
+
+    @cached_property
+    def band_levels(self) -> list[Array] | list[float]:
+        """The noise's standard deviation in each band: one for all rows, or one for each."""
+        if self.spectrum is None:
+            return self.transform.white_levels
+        table = np.sqrt(self.spectrum.variances(self.transform.filter_banks))
+        return [table[..., *band.filters].ravel() for band in self.transform.bands]
+
+    def noise_levels(self, data: Whitened, runner: Runner = SERIAL) -> list[Array | None]:
+        """What divides each band to give unit noise, or `None` where it has that already."""
+        dtype, ndim = data.values.dtype, data.values.ndim - 1
+        levels = [
+            None if isinstance(level, float) and level == 1 else np.reshape(level, (-1,) + (1,) * (ndim - 1))
+            for level in self.band_levels
+        ]
+        if data.variance is not None:
+            local = map(np.sqrt, self.transform.variances(as_rows(data.variance), runner))
+            levels = [a if b is None else a * b for a, b in zip(local, levels, strict=True)]
+        return [None if level is None else level.astype(dtype, copy=False) for level in levels]
+
+    def analyse(self, stack: Array, levels: list[Array | None], runner: Runner = SERIAL) -> list[Array]:
+        bands = self.transform.decompose(as_rows(stack), runner)
+        for band, level in zip(bands, levels, strict=True):
+            if level is not None:
+                band /= level
+        return bands
+
+    def synthesise(
+        self, bands: list[Array], levels: list[Array | None], shape: Shape, runner: Runner = SERIAL
+    ) -> Array:
+        for band, level in zip(bands, levels, strict=True):
+            if level is not None:
+                band *= level
+        rows = self.transform.reconstruct(bands, (shape[0] * shape[1], *shape[2:]), runner)
+        return rows.reshape(shape)

@@ -1,0 +1,93 @@
+"""The exact minimiser of SURE over soft thresholds.
+
+SURE(t) = n − 2·#{|z| ≤ t} + Σ min(z², t²) rises between the magnitudes and drops at each, so its least value
+lies at one of them or at 0. Running sums over the sorted magnitudes give it at all of them in O(n log n).
+"""
+
+import numpy as np
+
+from suredenoise.arrays import Array
+
+_NARROWED_FROM = 4096
+_CHUNK = 2**15
+
+
+def sure_curve(magnitudes: Array, count: int) -> Array:
+    """SURE at each of the sorted `magnitudes`, which are the smallest of `count`."""
+    squares = np.square(magnitudes, dtype=np.float64)
+    rank = np.arange(1.0, magnitudes.shape[-1] + 1)
+    risks: Array = squares.cumsum(axis=-1)
+    squares *= count - rank
+    risks += squares
+    risks += count - 2 * rank
+    return risks
+
+
+def sure_thresholds(z: Array, cap: float) -> Array:
+    """For each row of unit-variance coefficients, the threshold in [0, cap] of least SURE."""
+    z = z.reshape(len(z), -1)
+    if z.dtype.kind == "c":
+        return _least_complex(np.sort(np.abs(z)).astype(np.float64), cap)
+    if z.shape[1] < _NARROWED_FROM or np.isinf(cap):
+        magnitudes = np.abs(z)
+        magnitudes.sort()
+        return _least(magnitudes, z.shape[1], cap)
+    return np.array([_least_narrowed(row, cap) for row in z])
+
+
+def _least(magnitudes: Array, count: int, cap: float, zero_allowed: bool = True) -> Array:
+    risks = sure_curve(magnitudes, count)
+    risks[magnitudes > cap] = np.inf
+    best = np.arange(len(risks)), risks.argmin(axis=1)
+    thresholds: Array = magnitudes[best].astype(np.float64)
+    if zero_allowed:
+        thresholds[risks[best] >= count] = 0
+    return thresholds
+
+
+def _least_narrowed(z: Array, cap: float) -> float:
+    """The same minimiser, sorting only the magnitudes that a histogram cannot rule out."""
+    # A power of two, so that binning is exact and agrees with the comparisons below.
+    per_unit = 2 ** min(max(len(z).bit_length() // 2, 7), 10)
+    bins = int(cap * per_unit) + 1
+    counts = np.zeros(bins + 1, np.intp)
+    for at in range(0, len(z), _CHUNK):
+        scaled = np.minimum(np.abs(z[at : at + _CHUNK]), z.dtype.type(bins / per_unit))
+        scaled *= per_unit
+        counts += np.bincount(scaled.astype(np.int32).astype(np.intp), minlength=bins + 1)
+    counts = counts[:bins]
+
+    # SURE at each bin's lower edge, taking the squares below it at mid-bin; `doubt` sums what that can miss.
+    edges = np.square(np.arange(bins + 1) / per_unit)
+    below = counts.cumsum() - counts
+    widths = counts * np.diff(edges) / 2
+    terms = counts * edges[:-1] + widths
+    risks = terms.cumsum() - terms + (len(z) - below) * edges[:-1] - 2 * below
+    doubt = widths.cumsum() - widths
+    best = risks.argmin()
+    possible = np.flatnonzero(risks - 2 * counts - np.abs(doubt - doubt[best]) <= risks[best])
+    first, last = int(possible[0]), int(possible[-1])
+
+    window = []
+    for at in range(0, len(z), _CHUNK):
+        magnitudes = np.abs(z[at : at + _CHUNK])
+        window.append(magnitudes.compress((magnitudes >= first / per_unit) & (magnitudes < (last + 1) / per_unit)))
+    candidates = np.sort(np.concatenate(window))
+    if not len(candidates):
+        return 0.0
+    return float(_least(candidates[None], len(z) - below[first], cap, zero_allowed=first == 0)[0])
+
+
+def _least_complex(magnitudes: Array, cap: float) -> Array:
+    """Shrinking magnitudes r has SURE(t) = Σ min(r², t²) + 2 Σ_{r>t} (2 − t/r) − 2n, a parabola between them."""
+    rows, count = magnitudes.shape
+    lower = np.concatenate([np.zeros((rows, 1)), magnitudes], axis=1)
+    upper = np.minimum(np.concatenate([magnitudes, np.full((rows, 1), np.inf)], axis=1), cap)
+    above = np.arange(count, -1, -1)
+    inverses = np.zeros_like(lower)
+    inverses[:, -2::-1] = (1 / np.maximum(magnitudes[:, ::-1], 1e-30)).cumsum(axis=1)
+    thresholds = np.clip(inverses / np.maximum(above, 1), lower, upper)
+    risks = np.square(lower).cumsum(axis=1) + above * (thresholds**2 + 4) - 2 * thresholds * inverses
+    risks[lower > cap] = np.inf
+    best: Array = thresholds[np.arange(rows), risks.argmin(axis=1)]
+    return best

@@ -1,0 +1,32 @@
+"""The universal threshold, or VisuShrink (Donoho and Johnstone, 1994)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from suredenoise.arrays import Array
+from suredenoise.methods.rule import Rule, Shrinker, Sizes
+from suredenoise.methods.thresholds import Hard, Soft, universal_threshold
+
+
+@dataclass(frozen=True)
+class Universal(Rule):
+    """One threshold for every band: σ√(2 ln n), for an item of n samples.
+
+    Parameters
+    ----------
+    hard
+        Keep the coefficients above the threshold whole. There is then no estimate of the risk.
+    """
+
+    hard: bool = False
+
+    name = "universal"
+    summary = "the threshold sigma*sqrt(2 ln n); smooth, but blurs"
+
+    @property
+    def is_continuous(self) -> bool:
+        return not self.hard
+
+    def fit_band(self, z: Array, sizes: Sizes) -> Shrinker:
+        return (Hard if self.hard else Soft)(np.full(len(z), universal_threshold(sizes.samples)))

@@ -1,0 +1,6 @@
+"""Wavelet transforms. Only this package imports PyWavelets."""
+
+from suredenoise.transform.multilevel import Band, Transform
+from suredenoise.transform.wavelets import PERIODIC_MODES, Wavelet, check_mode, demo_signal, find_wavelet
+
+__all__ = ["PERIODIC_MODES", "Band", "Transform", "Wavelet", "check_mode", "demo_signal", "find_wavelet"]

@@ -1,0 +1,139 @@
+"""The multilevel wavelet transform of any dimension, length and number of shifts."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from suredenoise.arrays import Array, Shape
+from suredenoise.geometry import Reach
+from suredenoise.threads import SERIAL, Runner
+from suredenoise.transform import phases
+from suredenoise.transform.level import Level
+from suredenoise.transform.wavelets import PERIODIC_MODES, Wavelet, cascade
+
+
+@dataclass(frozen=True)
+class Band:
+    """One level and orientation of details. Level 1 is the finest."""
+
+    level: int
+    orientation: str
+    """For each axis, ``d`` for detail or ``a`` for approximation, as in PyWavelets."""
+    filters: tuple[int, ...]
+    """For each axis, the row of `Transform.filter_banks` that gives this band."""
+    share: float
+    """The part of the data's dimensions that the band spans."""
+
+
+@dataclass(frozen=True)
+class Transform:
+    """Takes arrays of shape ``(rows, pieces, *space)`` to detail bands of the same form.
+
+    Shifted copies become further pieces. The coarsest approximation is never shrunk, so it is not returned:
+    `reconstruct` builds the part of the data that is *removed*.
+    """
+
+    wavelet: Wavelet
+    depths: Shape
+    """Levels along each axis. A short axis drops out before the others."""
+    mode: str = "symmetric"
+    shifts: int = 1
+
+    @cached_property
+    def _levels(self) -> list[Level]:
+        return [
+            Level(self.wavelet, self.mode, tuple(depth > index for depth in self.depths))
+            for index in range(max(self.depths))
+        ]
+
+    @cached_property
+    def bands(self) -> list[Band]:
+        bands = []
+        for number, level in enumerate(self._levels, 1):
+            split = [axis for axis, active in enumerate(level.active) if active]
+            reached = [min(number, depth) for depth in self.depths]
+            for code in range(1, 2 ** len(split)):
+                detail = [axis in split and code >> split.index(axis) & 1 for axis in range(len(reached))]
+                filters = tuple(max(2 * depth - 1, 0) + d for depth, d in zip(reached, detail, strict=True))
+                bands.append(Band(number, "".join("ad"[d] for d in detail), filters, 0.5 ** sum(reached)))
+        return bands
+
+    @property
+    def filter_banks(self) -> list[Array]:
+        """For each axis, the filters that take samples to coefficients, one per row."""
+        return [cascade(*self.wavelet.filters[:2], depth) for depth in self.depths]
+
+    @cached_property
+    def white_levels(self) -> list[float]:
+        """Each band's standard deviation under unit white noise: 1, unless the wavelet is biorthogonal."""
+        norms = [np.linalg.norm(bank, axis=1).round(9) for bank in self.filter_banks]
+        return [math.prod(float(n[row]) for n, row in zip(norms, b.filters, strict=True)) for b in self.bands]
+
+    def band_sizes(self, shape: Shape) -> list[int]:
+        """The number of coefficients in each band of one unshifted item."""
+        sizes = []
+        for level in self._levels:
+            shape = level.band_shape(shape)
+            sizes += [math.prod(shape)] * (2 ** sum(level.active) - 1)
+        return sizes
+
+    @property
+    def redundancy(self) -> float:
+        """About how many coefficients there are for each sample."""
+        return sum(
+            band.share * math.prod(phases.count(self.shifts, min(band.level, d)) for d in self.depths)
+            for band in self.bands
+        )
+
+    def reach(self, shape: Shape, neighbours: int = 0, grid: int = 1) -> Reach:
+        """The tile geometry for a rule that looks at `neighbours` on each side, in blocks fixed to a `grid`."""
+        if self.mode in PERIODIC_MODES:
+            return Reach(shape, (1,) * len(shape))
+        halo = tuple((self.wavelet.taps - 1) * (2**depth - 1) + neighbours * 2**depth for depth in self.depths)
+        return Reach(halo, tuple(grid * 2**depth for depth in self.depths))
+
+    def _delayed(self, number: int) -> tuple[int, list[int]]:
+        """How many phases each axis gains at a level, and along which axes."""
+        gained = phases.count(self.shifts, number) - phases.count(self.shifts, number - 1)
+        ndim = len(self.depths)
+        return gained, [axis - ndim for axis, depth in enumerate(self.depths) if gained and depth >= number]
+
+    def decompose(self, x: Array, runner: Runner = SERIAL) -> list[Array]:
+        """The coefficients of each of `bands`."""
+        ndim, rows = len(self.depths), len(x)
+        x = x.reshape(x.shape[:2] + (1,) * ndim + x.shape[2:])
+        details = []
+        for number, level in enumerate(self._levels, 1):
+            gained, axes = self._delayed(number)
+            for axis in axes:
+                x = phases.add_delayed(x, axis, axis - ndim, gained, self.mode in PERIODIC_MODES)
+            x, *bands = level.analyse(x, runner)
+            details += [band.reshape(rows, -1, *band.shape[-ndim:]) for band in bands]
+        return details
+
+    def variances(self, variance: Array, runner: Runner = SERIAL) -> list[Array]:
+        """The local mean of the samples' variances under each coefficient."""
+        mode = self.mode if self.mode in PERIODIC_MODES else "symmetric"
+        return replace(self, wavelet=self.wavelet.averaging, mode=mode).decompose(variance, runner)
+
+    def reconstruct(self, details: list[Array], shape: Shape, runner: Runner = SERIAL) -> Array:
+        """The array of `shape` with these details and no approximation. Empties `details` to free them."""
+        ndim, periodic = len(self.depths), self.mode in PERIODIC_MODES
+        shapes = [shape[2:]]
+        inputs = []
+        for number, level in enumerate(self._levels, 1):
+            grown = () if periodic else self._delayed(number)[1]
+            inputs.append(tuple(n + (axis - ndim in grown) for axis, n in enumerate(shapes[-1])))
+            shapes.append(level.band_shape(inputs[-1]))
+        x = None
+        for number, level in reversed(list(enumerate(self._levels, 1))):
+            counts = tuple(phases.count(self.shifts, min(number, depth)) for depth in self.depths)
+            full = shape[:2] + counts + shapes[number]
+            bands = [details.pop().reshape(full) for _ in range(2 ** sum(level.active) - 1)][::-1]
+            x = level.synthesise([np.zeros_like(bands[0]) if x is None else x, *bands], inputs.pop(), runner)
+            for axis in self._delayed(number)[1]:
+                x = phases.average_delayed(x, axis, axis - ndim, self.shifts, number, periodic)
+        assert x is not None
+        return x.reshape(shape)
