@@ -1,0 +1,1 @@
+"""Stein's unbiased risk estimate and the James–Stein estimators, as pure mathematics."""
