@@ -1,0 +1,84 @@
+"""Outputs that appear whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from suredenoise.io.formats import split_extension
+from suredenoise.io.record import FileError
+
+TEMPORARY_PREFIX = ".suredenoise-"
+"""How the name of an unfinished output begins. Only a killed process leaves one behind."""
+
+
+class OutputExists(FileError):
+    """The output is already there, and may not be replaced."""
+
+    def __init__(self, message: str = "the output exists; use --overwrite to replace it") -> None:
+        super().__init__(message)
+
+
+@contextmanager
+def atomic(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
+    """Give a hidden sibling of `path`, with the same extension, at which to create a file or a directory.
+
+    It becomes `path` when the block ends, and is removed if the block fails. Missing parents are created.
+    """
+    if not overwrite and os.path.lexists(path):
+        raise OutputExists
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = _hidden_sibling(path)
+    try:
+        yield temporary
+        if temporary.is_dir():
+            _publish_directory(temporary, path, overwrite)
+        else:
+            _publish_file(temporary, path, overwrite)
+    finally:
+        _remove(temporary)
+
+
+def _hidden_sibling(path: Path) -> Path:
+    return path.with_name(TEMPORARY_PREFIX + os.urandom(8).hex() + split_extension(path)[1])
+
+
+def _publish_file(temporary: Path, path: Path, overwrite: bool) -> None:
+    with temporary.open("r+b") as stream:
+        os.fsync(stream.fileno())  # Network disks report that they are full only now.
+    if overwrite:
+        if path.is_file():
+            shutil.copymode(path, temporary)
+        temporary.replace(path)
+        return
+    try:
+        os.link(temporary, path)  # Unlike a rename, this fails if another process got there first.
+    except OSError:  # The name is taken, or the disk has no hard links, as on a memory card.
+        _rename_to_free_name(temporary, path)
+
+
+def _publish_directory(temporary: Path, path: Path, overwrite: bool) -> None:
+    if not (overwrite and os.path.lexists(path)):
+        _rename_to_free_name(temporary, path)
+        return
+    old = path.rename(_hidden_sibling(path))  # A rename cannot replace a directory that has content.
+    try:
+        temporary.rename(path)
+    except BaseException:
+        old.rename(path)
+        raise
+    _remove(old)
+
+
+def _rename_to_free_name(temporary: Path, path: Path) -> None:
+    if os.path.lexists(path):
+        raise OutputExists
+    temporary.rename(path)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

@@ -1,0 +1,82 @@
+"""The table of file formats."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Literal
+
+from suredenoise.io.record import FileError
+
+
+@dataclass(frozen=True)
+class Format:
+    """A file format, whose code is the module of the same name in this package.
+
+    Every module has ``read(path, options)`` and ``write(path, record)``. Unless it is for tables, it also has
+    ``TYPES``, the names of the types that it stores, narrowest first, and ``arrange(part)``, which lays out
+    an array from another format or refuses it. Its ``write`` is given values that are ready to store.
+    """
+
+    name: str
+    extensions: tuple[str, ...]
+    kind: Literal["picture", "audio", "array", "table"]
+    several: bool = False
+    """Whether a new file can hold more than one array."""
+    extra: bool = False
+    """Whether its library comes with the extra ``all``."""
+
+    def load(self) -> ModuleType:
+        """Import the format's module, and with it the library."""
+        try:
+            return import_module(f"suredenoise.io.{self.name}")
+        except ModuleNotFoundError as error:
+            target = '".[all]"' if self.extra else "."
+            raise FileError(
+                f"{self.extensions[0]} files need the package {str(error.name).partition('.')[0]}; "
+                f"run `pip install {target}` in a clone of suredenoise"
+            ) from error
+
+
+_TEXT_EXTENSIONS = ".csv .tsv .tab .txt .dat .xy .xye .dpt .jdx .dx .asc .prn .lvm .ttt .trt .chi"
+TEXT = Format("text", tuple(_TEXT_EXTENSIONS.split()), "table")
+OME_EXTENSIONS = (".ome.tif", ".ome.tiff", ".ome.btf")
+_FITS_EXTENSIONS = tuple(stem + packed for stem in (".fits", ".fit", ".fts") for packed in ("", ".gz", ".fz"))
+
+FORMATS = (
+    Format("png", (".png", ".apng"), "picture"),
+    Format("jpeg", (".jpg", ".jpeg", ".jpe", ".jfif"), "picture"),
+    Format("bmp", (".bmp",), "picture"),
+    Format("webp", (".webp",), "picture"),
+    Format("tiff", (".tif", ".tiff", ".btf", *OME_EXTENSIONS), "array", several=True),
+    Format("npy", (".npy",), "array"),
+    Format("npz", (".npz",), "array", several=True),
+    Format("wav", (".wav",), "audio"),
+    Format("flac", (".flac",), "audio"),
+    Format("fits", _FITS_EXTENSIONS, "array", several=True, extra=True),
+    Format("nifti", (".nii", ".nii.gz"), "array", extra=True),
+    Format("xlsx", (".xlsx",), "table", several=True, extra=True),
+    Format("parquet", (".parquet", ".pq"), "table", extra=True),
+    TEXT,
+)
+
+EXTENSIONS = {extension: format for format in FORMATS for extension in format.extensions}
+"""The format of each known extension, in lower case."""
+
+
+def split_extension(path: Path | str) -> tuple[str, str]:
+    """A file's name as stem and extension, in their own case: ``("brain", ".nii.gz")``."""
+    path = Path(path)
+    double = "".join(path.suffixes[-2:])
+    extension = double if double.lower() in EXTENSIONS else path.suffix
+    return path.name.removesuffix(extension), extension
+
+
+def extension_of(path: Path | str) -> str:
+    """A file's extension in lower case."""
+    return split_extension(path)[1].lower()
+
+
+def format_of(path: Path | str) -> Format:
+    """The format that a file's extension stands for. An unknown extension is a text table."""
+    return EXTENSIONS.get(extension_of(path), TEXT)

@@ -1,0 +1,64 @@
+"""Refusing a file that would not fit in memory, before it is decoded."""
+
+import math
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from suredenoise.io.record import FileError
+
+LIMIT_VARIABLE = "SUREDENOISE_MEMORY_GB"
+_WORKING_COPIES = 4
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+class TooLarge(FileError):
+    """A file declares more data than can be denoised in memory."""
+
+
+def memory_limit() -> float:
+    """The bytes that one file may need."""
+    if not (setting := os.environ.get(LIMIT_VARIABLE)):
+        return _machine_memory()
+    try:
+        return float(setting) * 1e9
+    except ValueError:
+        raise FileError(f"{LIMIT_VARIABLE} must be a number of gigabytes, not {setting!r}") from None
+
+
+def require_memory(arrays: Iterable[tuple[Sequence[int], DTypeLike]]) -> None:
+    """Raise `TooLarge` unless arrays of these shapes and types fit, with room to denoise the largest."""
+    sizes = [(math.prod(map(int, shape)), np.dtype(dtype)) for shape, dtype in arrays]
+    stored = sum(count * dtype.itemsize for count, dtype in sizes)
+    floats = [count * np.result_type(dtype, np.float32).itemsize for count, dtype in sizes]
+    needed = stored + sum(floats) + (_WORKING_COPIES - 1) * max(floats, default=0)
+    if needed > (limit := memory_limit()):
+        raise TooLarge(
+            f"the file declares {stored / 1e9:.3g} GB of data, which needs about {needed / 1e9:.3g} GB of "
+            f"memory to denoise; the limit is {limit / 1e9:.3g} GB (set {LIMIT_VARIABLE} to change it)"
+        )
+
+
+@cache
+def _machine_memory() -> int:
+    if sys.platform == "win32":
+        import ctypes
+
+        kilobytes = ctypes.c_ulonglong()
+        ctypes.windll.kernel32.GetPhysicallyInstalledSystemMemory(ctypes.byref(kilobytes))
+        return kilobytes.value * 1024 or sys.maxsize
+    import resource
+
+    limits = [
+        os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
+        resource.getrlimit(resource.RLIMIT_AS)[0],
+    ]
+    for file in map(Path, _CONTAINER_LIMITS):
+        if file.exists() and (text := file.read_text().strip()).isdecimal():
+            limits.append(int(text))
+    return min(limit for limit in limits if limit > 0)

@@ -1,0 +1,53 @@
+"""Decoding with Pillow.
+
+Formats open a file with their plugin's class. `Image.open` would load other plugins, and apply a pixel limit
+that real photographs pass.
+"""
+
+import warnings
+from collections.abc import Callable
+from io import BytesIO
+
+import numpy as np
+from PIL import Image
+
+from suredenoise.arrays import Array
+from suredenoise.io.limits import require_memory
+from suredenoise.io.picture import BILEVEL, EXIF_HEADER, ORIENTATION_TAG, Picture
+from suredenoise.io.record import FileError
+
+
+def open_image(plugin: Callable[[BytesIO], Image.Image], content: bytes) -> Image.Image:
+    """An image that has something to denoise, and fits in memory."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # Odd Exif is copied as it is.
+        image = plugin(BytesIO(content))
+    if image.mode == "1":
+        raise FileError(BILEVEL)
+    samples = 3 if image.mode == "P" else len(image.getbands())
+    require_memory([((getattr(image, "n_frames", 1), *image.size, samples), np.uint8)])
+    return image
+
+
+def pixels_of(image: Image.Image) -> Array:
+    """The current frame, with a palette looked up."""
+    return np.array(image.convert("RGB") if image.mode == "P" else image)
+
+
+def describe(image: Image.Image) -> Picture:
+    """What the file says about showing the image."""
+    x, y = image.info.get("dpi", (0, 0))
+    return Picture(
+        dpi=(float(x), float(y)) if x > 0 and y > 0 else None,
+        icc=image.info.get("icc_profile") or b"",
+        exif=image.info.get("exif", b"").removeprefix(EXIF_HEADER),
+        xmp=image.info.get("xmp", b""),
+        model="CMYK" if image.mode == "CMYK" else "",
+    )
+
+
+def orientation_in(exif: bytes) -> int:
+    """The orientation that an Exif block gives."""
+    tags = Image.Exif()
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        tags.load(exif)
+        return int(tags.get(ORIENTATION_TAG, 1))
