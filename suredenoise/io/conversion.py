@@ -34,9 +34,8 @@ def plan(path: Path, record: Record, dtype: DTypeLike | None) -> Plan:
         if part.data.dtype.kind not in "iufc" or not part.data.size or len(part.axes) != part.data.ndim:
             raise FileError("a record needs a non-empty array of numbers, and one letter for each axis")
     notes: list[str] = []
-    own = record.format == target.name and all(
-        part.metadata.get("shape", part.data.shape) == part.data.shape for part in record.parts
-    )
+    same_shapes = all(part.metadata.get("shape") == part.data.shape for part in record.parts)
+    own = record.format == target.name and (same_shapes or target.kind == "table")
     if not own and (untouched := record.metadata.get("untouched")):
         notes.append(f"not carried over to {extension_of(path)}: {', '.join(untouched)}")
     from_table = _KINDS.get(record.format) == "table"

@@ -25,6 +25,7 @@ _ABOUT_AN_IMAGE = re.compile(
     r"(.*[_ .-])?(DQ|QUAL(ITY)?|MASK|BPM|FLAGS?|ERR(OR)?S?|SIGMA|RMS|STAT|UNCERT(AINTY)?|I?VAR(IANCE)?|WHT"
     r"|WEIGHTS?|CON|CTX|SAMP|TIME|EXP(OSURE|MAP)|AREA|WAVE(LENGTH)?|WCSDVARR|D2IMARR|SEG(MAP)?)([_ .-].*|\d*)"
 )
+_CHECKSUM = re.compile(rb"CHECKSUM=|DATASUM =")
 _LOSSLESS = ("RICE_1", "GZIP_1", "GZIP_2")
 
 
@@ -33,6 +34,7 @@ class _Image:
     """An HDU that is denoised."""
 
     header: Any
+    summed: bool = False
     compression: str = ""
     tile: tuple[int, ...] | None = None
 
@@ -59,14 +61,16 @@ def read(path: Path, options: ReadOptions) -> Record:
             # Some cameras leave out the last block's padding.
             content = read_exactly(stream, max(end - _BLOCK + 1 - place["hdrLoc"], 0))
             content += stream.read(end - stream.tell())
-            if any(hdu is image for image in images):
+            if any(hdu is chosen for chosen in images):
                 tiled = isinstance(hdu, fits.CompImageHDU)
                 if not tiled and stream.tell() < place["datLoc"] + hdu.size:
                     raise FileError(TRUNCATED)
                 header = hdu.header.copy()
-                layout.append(
-                    _Image(header, hdu.compression_type, hdu.tile_shape) if tiled else _Image(header)
-                )
+                # From the bytes, since astropy hides the checksum of a compressed HDU.
+                image = _Image(header, bool(_CHECKSUM.search(content, 0, place["datLoc"] - place["hdrLoc"])))
+                if tiled:
+                    image = replace(image, compression=hdu.compression_type, tile=hdu.tile_shape)
+                layout.append(image)
                 parts.append(_part(hdu.data, header, name))
             else:
                 layout.append(content)
@@ -137,7 +141,7 @@ def _new_layout(record: Record, path: Path) -> list[bytes | _Image]:
         header = (fits.ImageHDU if layout else fits.PrimaryHDU)(placeholder).header
         if part.name.isascii() and part.name.isprintable() and part.name:
             header["EXTNAME"] = part.name
-        layout.append(_Image(header, compression))
+        layout.append(_Image(header, compression=compression))
     return layout
 
 
@@ -157,12 +161,11 @@ def _encode(image: _Image, part: Record) -> bytes:
                 del header[key]
             else:
                 header[key] = value
-    summed = "CHECKSUM" in header or "DATASUM" in header
     if image.compression:
-        return _compress(image, stored, header, summed)
+        return _compress(image, stored, header)
     data = stored.astype(stored.dtype.newbyteorder(">")).tobytes()
     data += bytes(-len(data) % _BLOCK)
-    if summed:
+    if image.summed:
         kind = fits.PrimaryHDU if "SIMPLE" in header else fits.ImageHDU
         hdu = kind.fromstring(header.tostring().encode() + data, do_not_scale_image_data=True)
         hdu.add_checksum(when="updated")
@@ -170,7 +173,7 @@ def _encode(image: _Image, part: Record) -> bytes:
     return bytes(header.tostring().encode() + data)
 
 
-def _compress(image: _Image, stored: Array, header: Any, summed: bool) -> bytes:
+def _compress(image: _Image, stored: Array, header: Any) -> bytes:
     """A tile-compressed HDU. Of the codecs, only GZIP takes floats and 64-bit integers without loss."""
     keeps = image.compression in _LOSSLESS and stored.dtype.kind != "f" and stored.itemsize < 8
     hdu = fits.CompImageHDU(
@@ -185,5 +188,5 @@ def _compress(image: _Image, stored: Array, header: Any, summed: bool) -> bytes:
         if key in header:
             hdu.header[key] = header[key], header.comments[key]
     buffer = BytesIO()
-    fits.HDUList([fits.PrimaryHDU(), hdu]).writeto(buffer, output_verify="ignore", checksum=summed)
+    fits.HDUList([fits.PrimaryHDU(), hdu]).writeto(buffer, output_verify="ignore", checksum=image.summed)
     return buffer.getvalue()[_BLOCK:]

@@ -1,11 +1,9 @@
-"""Decoding with Pillow.
+"""Decoding with Pillow. Formats pass their plugin's class, since `Image.open` would load other plugins."""
 
-Formats open a file with their plugin's class. `Image.open` would load other plugins, and apply a pixel limit
-that real photographs pass.
-"""
-
+import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from io import BytesIO
 
 import numpy as np
@@ -16,10 +14,23 @@ from suredenoise.io.limits import require_memory
 from suredenoise.io.picture import BILEVEL, EXIF_HEADER, ORIENTATION_TAG, Picture
 from suredenoise.io.record import FileError
 
+_SETTINGS_LOCK = threading.Lock()
+
+
+@contextmanager
+def _lenient() -> Iterator[None]:
+    """No remarks on odd Exif, which is only copied, and no pixel limit, which large photos exceed."""
+    with _SETTINGS_LOCK, warnings.catch_warnings(action="ignore", category=UserWarning):
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
+
 
 def open_image(plugin: Callable[[BytesIO], Image.Image], content: bytes) -> Image.Image:
     """An image that has something to denoise, and fits in memory."""
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # Odd Exif is copied as it is.
+    with _lenient():
         image = plugin(BytesIO(content))
     if image.mode == "1":
         raise FileError(BILEVEL)
@@ -48,6 +59,6 @@ def describe(image: Image.Image) -> Picture:
 def orientation_in(exif: bytes) -> int:
     """The orientation that an Exif block gives."""
     tags = Image.Exif()
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
+    with _lenient():
         tags.load(exif)
         return int(tags.get(ORIENTATION_TAG, 1))
