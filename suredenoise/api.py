@@ -1,8 +1,6 @@
 """The entry functions."""
 
-import math
 import warnings
-from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np

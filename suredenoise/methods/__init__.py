@@ -1,6 +1,7 @@
 """The denoising methods. A new one is a module and a line in `METHODS`."""
 
 from suredenoise.methods.base import Fit, Method, Setting, Survey
+from suredenoise.methods.blend import Blend
 from suredenoise.methods.james_stein import JamesStein
 from suredenoise.methods.sureshrink import SureShrink
 from suredenoise.methods.universal import Universal
@@ -10,6 +11,7 @@ METHODS: dict[str, type[Method]] = {
     for method in (
         SureShrink,
         JamesStein,
+        Blend,
         Universal,
     )
 }

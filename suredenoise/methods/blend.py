@@ -1,0 +1,154 @@
+"""Several shrinkers in different bases, combined with the weights that minimise SURE."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from suredenoise.arrays import LEADING, Array, spread
+from suredenoise.blas import single_threaded_blas
+from suredenoise.geometry import Reach, join, sample, tiles
+from suredenoise.methods.base import Fit, Method, Setting
+from suredenoise.methods.members import Cosines, Member, Wavelets
+from suredenoise.noise import Whitened
+from suredenoise.stein.formulas import probe_stream, signs
+from suredenoise.threads import SERIAL, Runner
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Members with the weights expected of them. What is missing from a sum of 1 goes to the stage before."""
+
+    members: dict[Member, float]
+    spread: float
+    """How far the best weights usually lie from those."""
+
+
+_STAGES = {
+    1: (
+        Stage({Wavelets(name, penalty=2.5): 0.25 for name in ("haar", "db2", "sym4", "sym8")}, 0.4),
+        Stage({Wavelets(name): 0.25 for name in ("haar", "db2", "sym4", "sym8")}, 0.4),
+    ),
+    2: (
+        Stage({Wavelets("haar", shifts=2): 0.5, Cosines(16, 4, 8): 0.5}, 0),
+        Stage({Wavelets("haar", levels=3): 0.5, Cosines(4, 1): 0.7, Cosines(8, 2): 0.3, Cosines(16, 4): 0.6}, 0.2),
+    ),
+    3: (
+        Stage({Wavelets("haar", shifts=2, block=2, penalty=1.8): 0.5, Cosines(8, 4, 8): 0.5}, 0),
+        Stage({Cosines(4, 2): 0.7, Cosines(8, 4): 0.7}, 0.2),
+    ),
+}
+_FITTED_SAMPLES = 2**16
+_TILE_SAMPLES = 2**20
+_MOST_REMOVED = 8
+"""In noise levels. More than that is rounding error, beside values that are huge."""
+
+
+def _stages(setting: Setting) -> tuple[Stage, ...]:
+    return _STAGES[min(len(setting.shape), 3)]
+
+
+@dataclass(frozen=True)
+class Blend(Method):
+    """James–Stein shrinkers make a pilot, Wiener filters refine it, and SURE weighs the results of each stage."""
+
+    name = "blend"
+    summary = "shrinkers in several bases, weighted by SURE; the best for signals and volumes"
+    probe_step = 0.1
+
+    def reach(self, setting: Setting) -> Reach:
+        halo, alignment = np.zeros(len(setting.shape), int), np.ones(len(setting.shape), int)
+        for index, stage in enumerate(_stages(setting)):
+            reaches = [member.reach(setting, index > 0) for member in stage.members]
+            halo += np.max([reach.halo for reach in reaches], axis=0)
+            alignment = np.lcm.reduce([alignment, *(reach.alignment for reach in reaches)])
+        return Reach(tuple(halo.tolist()), tuple(alignment.tolist()))
+
+    def fit(self, data: Whitened, setting: Setting, runner: Runner) -> "BlendFit":
+        side = 2 ** math.ceil(math.log2(_FITTED_SAMPLES / 8) / len(setting.shape))
+        return self._weigh(data.map(lambda stack: sample(stack, _FITTED_SAMPLES, side)), setting, runner)[0]
+
+    def solve(self, data: Whitened, setting: Setting, runner: Runner) -> tuple[Fit, Array]:
+        if math.prod(data.values.shape[LEADING - 1 :]) > 1.5 * _FITTED_SAMPLES:
+            fit = self.fit(data, setting, runner.quiet)
+            return fit, fit.removed(data, runner)
+        return self._weigh(data, setting, runner)
+
+    def _weigh(self, data: Whitened, setting: Setting, runner: Runner) -> tuple["BlendFit", Array]:
+        """Run the stages on the data and on a nudged copy, which ride together as twice the pieces."""
+        stack, pieces = data.values, data.values.shape[LEADING - 1]
+        # Every item gets the same probe, so that its result does not depend on its neighbours.
+        probe = np.broadcast_to(signs(probe_stream(), stack.shape[1:]), stack.shape).astype(stack.dtype)
+        if setting.spectrum is not None:
+            probe = setting.spectrum.colour(probe).astype(stack.dtype)
+        if data.variance is not None:
+            probe = probe * np.sqrt(data.variance)
+        both = data.map(lambda each: np.concatenate([each, each], axis=LEADING - 1))
+        both.values[:, :, pieces:] += self.probe_step * probe
+        weights, removed = [], None
+        with single_threaded_blas():
+            for stage in _stages(setting):
+                parts = _parts(stage, both, removed, setting, runner.quiet)
+                plain, nudged = np.split(np.stack(parts, axis=2), 2, axis=LEADING)
+                expected = np.array([*stage.members.values(), 1 - sum(stage.members.values())][: len(parts)])
+                weights.append(best_weights(plain, (nudged - plain) / self.probe_step, probe, expected, stage.spread))
+                removed = _combined(parts, weights[-1])
+        assert removed is not None
+        return BlendFit(self, setting, weights), removed[:, :, :pieces]
+
+
+def best_weights(parts: Array, responses: Array, probe: Array, expected: Array, deviation: float) -> Array:
+    """For each item and channel, the weights with a sum of 1 that minimise SURE.
+
+    `parts` holds what each member removes, along axis 2, and `responses` its derivative along the probe. SURE is
+    wᵀGw − 2wᵀb plus a constant, for their Gram matrix G and divergences b. Chance moves b by a covariance of about
+    2G, so weights known to lie within `deviation` of those `expected` give a ridge of 2/deviation².
+    """
+    rows, count = parts.shape[:2], len(expected)
+    if deviation == 0:
+        return np.broadcast_to(expected, (*rows, count))
+    flat = parts.reshape(*rows, count, -1).astype(np.float64)
+    gram = flat @ flat.swapaxes(-1, -2)
+    divergences = responses.reshape(flat.shape) @ probe.reshape(*rows, -1, 1).astype(np.float64)
+    centring = np.eye(count) - 1 / count
+    system = centring @ gram @ centring + 2 / deviation**2 * np.eye(count)
+    weights: Array = expected + np.linalg.solve(system, centring @ (divergences - gram @ expected[:, None]))[..., 0]
+    return weights
+
+
+def _parts(stage: Stage, data: Whitened, before: Array | None, setting: Setting, runner: Runner) -> list[Array]:
+    """What each member removes, and then what the stage before did."""
+    pilot = None if before is None else data.values - before
+    limit = _MOST_REMOVED if data.variance is None else _MOST_REMOVED * np.sqrt(data.variance)
+    parts = runner.map(lambda member: member.removed(data, pilot, setting).clip(-limit, limit), stage.members)
+    return parts if before is None else [*parts, before]
+
+
+def _combined(parts: list[Array], weights: Array) -> Array:
+    total = np.zeros_like(parts[0])
+    for index, part in enumerate(parts):
+        total += part * spread(weights[..., index], part).astype(part.dtype)
+    return total
+
+
+@dataclass(frozen=True)
+class BlendFit(Fit):
+    method: Blend
+    setting: Setting
+    weights: list[Array]
+
+    def removed(self, data: Whitened, runner: Runner) -> Array:
+        shape = data.values.shape
+        grid = tiles(shape[LEADING:], self.method.reach(self.setting), _TILE_SAMPLES // shape[LEADING - 1])
+        out = np.empty_like(data.values)
+        with single_threaded_blas():
+            if len(grid) == 1:
+                return self._removed(data, runner.quiet)
+            return join(lambda region: self._removed(data[region], SERIAL), grid, out, runner)
+
+    def _removed(self, data: Whitened, runner: Runner) -> Array:
+        removed = None
+        for stage, weights in zip(_stages(self.setting), self.weights, strict=True):
+            removed = _combined(_parts(stage, data, removed, self.setting, runner), weights)
+        assert removed is not None
+        return removed
