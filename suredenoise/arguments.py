@@ -88,7 +88,9 @@ def _split_sigma(sigma: Any, layout: Layout) -> tuple[Array | None, Any]:
     contents = unwrap(sigma, "sigma")
     levels, shape = contents.values, tuple(contents.values.shape)
     if np.dtype(levels.dtype).kind == "c":
-        raise TypeError("sigma must be real: for complex data it is the standard deviation of the complex values")
+        raise TypeError(
+            "sigma must be real: for complex data it is the standard deviation of the complex values"
+        )
     if contents.is_lazy and shape == layout.shape:
         return None, levels
     levels = np.asarray(levels)

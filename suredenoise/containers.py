@@ -42,7 +42,9 @@ def unwrap(data: Any, argument: str = "data") -> Contents:
     elif _is_a(data, "pandas", "Series"):
         contents = Contents(_column(data), lambda values: _like_column(data, values))
     elif _is_a(data, "xarray", "DataArray"):
-        contents = Contents(unwrap(data.data, argument).values, lambda values: _like_labelled(data, values), data.dims)
+        contents = Contents(
+            unwrap(data.data, argument).values, lambda values: _like_labelled(data, values), data.dims
+        )
     elif _is_a(data, "numpy.ma", "MaskedArray"):
         contents = _masked(data, argument)
     elif _is_a(data, "dask.array", "Array") or _is_a(data, "zarr", "Array"):
@@ -56,7 +58,9 @@ def unwrap(data: Any, argument: str = "data") -> Contents:
     if dtype.kind not in "iufc":
         raise TypeError(f"{argument} must hold integers, floats or complex numbers, not {dtype}")
     if 0 in shape:
-        raise ValueError(f"{argument} is empty: its shape is {shape}, and every axis needs at least one sample")
+        raise ValueError(
+            f"{argument} is empty: its shape is {shape}, and every axis needs at least one sample"
+        )
     return contents
 
 
@@ -107,4 +111,6 @@ def _frame(frame: Any, argument: str) -> Contents:
         denoised.isetitem(numeric, values)
         return denoised
 
-    return Contents(block.to_numpy() if plain else block.to_numpy(np.float64, na_value=np.nan), wrap, default_axes=0)
+    return Contents(
+        block.to_numpy() if plain else block.to_numpy(np.float64, na_value=np.nan), wrap, default_axes=0
+    )

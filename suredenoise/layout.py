@@ -65,12 +65,16 @@ class Layout:
         """A block with the caller's axes as a stack; complex values become two pieces."""
         moved = block.transpose(self._order)
         stack = moved.reshape(-1, self.channels, 1, *moved.shape[moved.ndim - len(self.space_axes) :])
-        return np.concatenate([stack.real, stack.imag], axis=LEADING - 1) if block.dtype.kind == "c" else stack
+        return (
+            np.concatenate([stack.real, stack.imag], axis=LEADING - 1) if block.dtype.kind == "c" else stack
+        )
 
     def unstack(self, stack: Array, shape: Shape) -> Array:
         """The block of `shape` that `stack` was made from."""
         if stack.shape[LEADING - 1] == 2:
-            stack = np.stack([stack[:, :, 0], stack[:, :, 1]], axis=-1).view(np.result_type(stack, np.complex64))
+            stack = np.stack([stack[:, :, 0], stack[:, :, 1]], axis=-1).view(
+                np.result_type(stack, np.complex64)
+            )
         moved = stack.reshape([shape[axis] for axis in self._order])
         return moved.transpose([self._order.index(axis) for axis in range(len(shape))])
 
@@ -99,7 +103,9 @@ def choose_layout(shape: Shape, axes: Any, channel_axis: Any, names: tuple[Any, 
     else:
         space = sorted(_axis(axis, "axes", ndim, names) for axis in (axes if np.ndim(axes) else [axes]))
         if not space or len(set(space)) < len(space) or channel_axis in space:
-            raise ValueError(f"axes must name one or more different axes other than channel_axis, not {axes!r}")
+            raise ValueError(
+                f"axes must name one or more different axes other than channel_axis, not {axes!r}"
+            )
         long_enough = max(shape[axis] for axis in space) >= SHORTEST_AXIS
         space = [axis for axis in space if long_enough and shape[axis] > 1]
     return Layout(shape, tuple(space), channel_axis)

@@ -47,12 +47,16 @@ class Tally:
 
     @staticmethod
     def _combined(
-        tallies: Sequence["Tally"], sums: Callable[[list[Array]], Array], bands: Callable[[list[Array]], Array]
+        tallies: Sequence["Tally"],
+        sums: Callable[[list[Array]], Array],
+        bands: Callable[[list[Array]], Array],
     ) -> "Tally":
         if len(tallies) == 1:
             return tallies[0]
         reports = tuple(
-            replace(same[0], **{name: bands([getattr(band, name) for band in same]) for name in _filled(same[0])})  # type: ignore[arg-type]
+            replace(
+                same[0], **{name: bands([getattr(band, name) for band in same]) for name in _filled(same[0])}
+            )  # type: ignore[arg-type]
             for same in zip(*(tally.bands for tally in tallies), strict=True)
         )
         names = [field.name for field in fields(Tally) if field.name != "bands"]
@@ -92,7 +96,10 @@ class Tally:
         scale = noise.decorrelated_scale
         factors = {"sigma": scale * math.sqrt(1 + noise.is_complex), "threshold": scale}
         return tuple(
-            replace(band, **{name: noise.shown(getattr(band, name) * factors.get(name, 1)) for name in _filled(band)})
+            replace(
+                band,
+                **{name: noise.shown(getattr(band, name) * factors.get(name, 1)) for name in _filled(band)},
+            )
             for band in self.bands
         )
 

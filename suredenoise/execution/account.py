@@ -65,8 +65,17 @@ def take_account(
 
     if not job.method.is_continuous:
         slope = np.full_like(count, np.nan)
-    elif survey.divergence is not None and noise.kind == "white" and block.sigma is None and block.missing is None:
-        slope = survey.divergence if noise.basis is None else np.einsum("ikc,ik->ic", noise.basis**2, survey.divergence)
+    elif (
+        survey.divergence is not None
+        and noise.kind == "white"
+        and block.sigma is None
+        and block.missing is None
+    ):
+        slope = (
+            survey.divergence
+            if noise.basis is None
+            else np.einsum("ikc,ik->ic", noise.basis**2, survey.divergence)
+        )
     else:
         white = signs(probe_stream(*(part.start for part in (tile.core if tile else ()))), stack.shape)
         probe = noise.draw(stack, white) if block.sigma is None else white * np.sqrt(variance(source))

@@ -57,7 +57,9 @@ class Block:
     def restore(self, noise: NoiseModel, removed: Array, runner: Runner) -> Array:
         """The denoised stack, with the gaps as they came."""
         out = np.empty_like(self.raw, removed.dtype)
-        _pointwise(lambda region: noise.restore(self.filled[..., *region], removed[..., *region]), out, runner)
+        _pointwise(
+            lambda region: noise.restore(self.filled[..., *region], removed[..., *region]), out, runner
+        )
         if self.missing is not None:
             np.copyto(out, self.raw, where=self.missing)
         return out

@@ -78,7 +78,9 @@ def denoise_block(
     account = None
     if job.with_account:
         survey = fit.survey(data, runner.quiet)
-        account = Account(noise, take_account(job, block, noise, fit, survey, removed, tile, runner.during(0.55, 1)))
+        account = Account(
+            noise, take_account(job, block, noise, fit, survey, removed, tile, runner.during(0.55, 1))
+        )
     del data  # the output can take its memory
 
     restored = block.restore(noise, removed, runner)

@@ -36,7 +36,9 @@ def with_best_wavelet(job: Job, source: Source, runner: Runner) -> Job:
     for group in groups:
         block = source.read(job, job.fitted_regions(group))
         noise = model_noise(job, group, block, runner)
-        samples.append((block.whiten(noise, job, runner).map(lambda s: sample(s, budget, side)), noise.spectrum))
+        samples.append(
+            (block.whiten(noise, job, runner).map(lambda s: sample(s, budget, side)), noise.spectrum)
+        )
 
     def best(settings: list[Setting]) -> Setting:
         def risk(setting: Setting) -> float:

@@ -24,14 +24,21 @@ class Stage:
     """How far the best weights usually lie from those."""
 
 
+_SIGNAL_PILOTS = (
+    Wavelets("haar", block=1, penalty=9),
+    Wavelets("db2", block=1, penalty=9),
+    Wavelets("sym4", block=2, penalty=4.5),
+    Wavelets("sym8", block=3, penalty=3.2),
+)
 _STAGES = {
     1: (
-        Stage({Wavelets(name, penalty=2.5): 0.25 for name in ("haar", "db2", "sym4", "sym8")}, 0.4),
-        Stage({Wavelets(name): 0.25 for name in ("haar", "db2", "sym4", "sym8")}, 0.4),
+        Stage(dict.fromkeys((*_SIGNAL_PILOTS, Cosines(256, 64, 10)), 0.2), 0.6),
+        Stage(dict.fromkeys((*_SIGNAL_PILOTS, Cosines(128, 16)), 0.2), 0.4),
     ),
     2: (
-        Stage({Wavelets("haar", shifts=2): 0.5, Cosines(16, 4, 8): 0.5}, 0),
-        Stage({Wavelets("haar", levels=3): 0.5, Cosines(4, 1): 0.7, Cosines(8, 2): 0.3, Cosines(16, 4): 0.6}, 0.2),
+        Stage({Wavelets("sym4", shifts=1): 0.4, Cosines(8, 4, 8): 0.3, Cosines(16, 8, 8): 0.3}, 0),
+        Stage({Cosines(4, 2): 0.6, Cosines(16, 8): 0.6}, 0),
+        Stage({Cosines(4, 1): 1.0, Cosines(16, 4): 0.5, Cosines(8, 2): 0.3, Cosines(2, 1): 0.2}, 0.3),
     ),
     3: (
         Stage({Wavelets("haar", shifts=2, block=2, penalty=1.8): 0.5, Cosines(8, 4, 8): 0.5}, 0),
@@ -91,7 +98,9 @@ class Blend(Method):
                 parts = _parts(stage, both, removed, setting, runner.quiet)
                 plain, nudged = np.split(np.stack(parts, axis=2), 2, axis=LEADING)
                 expected = np.array([*stage.members.values(), 1 - sum(stage.members.values())][: len(parts)])
-                weights.append(best_weights(plain, (nudged - plain) / self.probe_step, probe, expected, stage.spread))
+                weights.append(
+                    best_weights(plain, (nudged - plain) / self.probe_step, probe, expected, stage.spread)
+                )
                 removed = _combined(parts, weights[-1])
         assert removed is not None
         return BlendFit(self, setting, weights), removed[:, :, :pieces]
@@ -112,11 +121,15 @@ def best_weights(parts: Array, responses: Array, probe: Array, expected: Array, 
     divergences = responses.reshape(flat.shape) @ probe.reshape(*rows, -1, 1).astype(np.float64)
     centring = np.eye(count) - 1 / count
     system = centring @ gram @ centring + 2 / deviation**2 * np.eye(count)
-    weights: Array = expected + np.linalg.solve(system, centring @ (divergences - gram @ expected[:, None]))[..., 0]
+    weights: Array = (
+        expected + np.linalg.solve(system, centring @ (divergences - gram @ expected[:, None]))[..., 0]
+    )
     return weights
 
 
-def _parts(stage: Stage, data: Whitened, before: Array | None, setting: Setting, runner: Runner) -> list[Array]:
+def _parts(
+    stage: Stage, data: Whitened, before: Array | None, setting: Setting, runner: Runner
+) -> list[Array]:
     """What each member removes, and then what the stage before did."""
     pilot = None if before is None else data.values - before
     limit = _MOST_REMOVED if data.variance is None else _MOST_REMOVED * np.sqrt(data.variance)

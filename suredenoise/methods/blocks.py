@@ -74,10 +74,15 @@ def _window_means(values: Array, sides: Shape) -> Array:
     """For each coefficient, the mean of the values of the sliding blocks that hold it."""
     margins = [side - 1 for side in sides]
     inner = values.shape[2:]
-    padded = np.zeros(values.shape[:2] + tuple(n + 2 * m for n, m in zip(inner, margins, strict=True)), values.dtype)
+    padded = np.zeros(
+        values.shape[:2] + tuple(n + 2 * m for n, m in zip(inner, margins, strict=True)), values.dtype
+    )
     padded[..., *(slice(m, m + n) for n, m in zip(inner, margins, strict=True))] = values
     means = window_sums(padded, sides)
-    counts = [np.convolve(np.ones(n, values.dtype), np.ones(side, values.dtype)) for n, side in zip(inner, sides, strict=True)]
+    counts = [
+        np.convolve(np.ones(n, values.dtype), np.ones(side, values.dtype))
+        for n, side in zip(inner, sides, strict=True)
+    ]
     means /= math.prod(np.ix_(*counts))
     return means
 

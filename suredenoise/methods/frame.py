@@ -29,7 +29,9 @@ def _default_depths(shape: Shape) -> Shape:
 
 
 @lru_cache(maxsize=256)
-def _transform(shape: Shape, wavelet: Wavelet, levels: int | None, mode: str, shifts: int | None) -> Transform:
+def _transform(
+    shape: Shape, wavelet: Wavelet, levels: int | None, mode: str, shifts: int | None
+) -> Transform:
     if levels is None:
         depths = _default_depths(shape)
     else:

@@ -72,7 +72,9 @@ class JamesStein(Rule):
         block, penalty = self.block, self.penalty
         if block not in (None, "level") and not (isinstance(block, int | np.integer) and block >= 1):
             raise ValueError(f"block must be a whole number from 1, 'level' or None, not {block!r}")
-        if penalty not in (None, "sure") and not (isinstance(penalty, int | float) and 0 <= penalty < math.inf):
+        if penalty not in (None, "sure") and not (
+            isinstance(penalty, int | float) and 0 <= penalty < math.inf
+        ):
             raise ValueError(f"penalty must be a number from 0, 'sure' or None, not {penalty!r}")
         if penalty is not None and block in (None, "level"):
             raise ValueError("penalty needs a number for block")

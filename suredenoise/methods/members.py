@@ -101,7 +101,9 @@ class Cosines(Member):
         def padded(x: Array | None) -> Array | None:
             if x is None:
                 return None
-            return np.pad(x.reshape(-1, *shape), padding, "wrap" if setting.mode in PERIODIC_MODES else "symmetric")
+            return np.pad(
+                x.reshape(-1, *shape), padding, "wrap" if setting.mode in PERIODIC_MODES else "symmetric"
+            )
 
         sources, table = [padded(x) for x in (stack, pilot, data.variance)], None
         if setting.spectrum is not None:
@@ -119,7 +121,12 @@ class Cosines(Member):
         return out[:, *map(slice, shape)].reshape(stack.shape)
 
     def _shrink(
-        self, transform: SlidingCosines, table: Array | None, x: Array | None, pilot: Array | None, variance: Array | None
+        self,
+        transform: SlidingCosines,
+        table: Array | None,
+        x: Array | None,
+        pilot: Array | None,
+        variance: Array | None,
     ) -> Array:
         assert x is not None
         size, lowest = math.prod(transform.sides), transform.lowest

@@ -126,7 +126,9 @@ class RuleFit(Fit):
         grid = tiles(shape[LEADING:], self.rule.reach(self.setting), int(budget))
         if len(grid) == 1:
             return self._removed(data, runner.quiet)
-        return join(lambda region: self._removed(data[region], SERIAL), grid, np.empty_like(data.values), runner)
+        return join(
+            lambda region: self._removed(data[region], SERIAL), grid, np.empty_like(data.values), runner
+        )
 
     def _removed(self, data: Whitened, runner: Runner) -> Array:
         levels = self.frame.noise_levels(data, runner)
@@ -154,7 +156,9 @@ class RuleFit(Fit):
 
         reports, lost = zip(*runner.map(measure, range(len(sizes))), strict=True)
         shares = np.reshape(lost, (-1, *form))
-        variances = np.square([r.sigma / white for r, white in zip(reports, transform.white_levels, strict=True)])
+        variances = np.square(
+            [r.sigma / white for r, white in zip(reports, transform.white_levels, strict=True)]
+        )
         return Survey(reports, 1 - shares.sum(axis=0), 1 - (shares * variances).sum(axis=0))
 
 

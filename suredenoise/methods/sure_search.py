@@ -71,7 +71,9 @@ def _least_narrowed(z: Array, cap: float) -> float:
     window = []
     for at in range(0, len(z), _CHUNK):
         magnitudes = np.abs(z[at : at + _CHUNK])
-        window.append(magnitudes.compress((magnitudes >= first / per_unit) & (magnitudes < (last + 1) / per_unit)))
+        window.append(
+            magnitudes.compress((magnitudes >= first / per_unit) & (magnitudes < (last + 1) / per_unit))
+        )
     candidates = np.sort(np.concatenate(window))
     if not len(candidates):
         return 0.0

@@ -36,7 +36,11 @@ def _slide(matrix: Array, x: Array, step: int) -> Array:
     windows = as_strided(flat, (count, width, flat.shape[1]), (step * down, down, across), writeable=False)
     if flat.shape[1] < 16:
         # One wide product, where many narrow ones would be slow.
-        out = (windows.swapaxes(1, 2).reshape(-1, width) @ matrix.T).reshape(count, -1, len(matrix)).swapaxes(1, 2)
+        out = (
+            (windows.swapaxes(1, 2).reshape(-1, width) @ matrix.T)
+            .reshape(count, -1, len(matrix))
+            .swapaxes(1, 2)
+        )
     else:
         out = matrix @ windows
     product: Array = out.reshape(count, len(matrix), *rest)

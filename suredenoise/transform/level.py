@@ -66,7 +66,10 @@ class Level:
         """The array of `shape` that has these bands."""
         ndim, first = len(self.active), bands[0]
         leading = first.shape[:-ndim]
-        if first.size < 2 * _STRIP_COEFFICIENTS or len(grid := self._strips(leading, first.shape[-ndim:])) == 1:
+        if (
+            first.size < 2 * _STRIP_COEFFICIENTS
+            or len(grid := self._strips(leading, first.shape[-ndim:])) == 1
+        ):
             return self._merge(bands)[..., *map(slice, shape)]
         out = np.empty(leading + shape, first.dtype)
 
@@ -97,7 +100,10 @@ class Level:
         for axis in self._axes:
             parts = [
                 pywt.idwt(
-                    _contiguous_along(low, axis), _contiguous_along(high, axis), self.wavelet.native, self.mode
+                    _contiguous_along(low, axis),
+                    _contiguous_along(high, axis),
+                    self.wavelet.native,
+                    self.mode,
                 ).swapaxes(axis, -1)
                 for low, high in zip(parts[::2], parts[1::2], strict=True)
             ]

@@ -91,7 +91,9 @@ class Transform:
         """The tile geometry for a rule that looks at `neighbours` on each side, in blocks fixed to a `grid`."""
         if self.mode in PERIODIC_MODES:
             return Reach(shape, (1,) * len(shape))
-        halo = tuple((self.wavelet.taps - 1) * (2**depth - 1) + neighbours * 2**depth for depth in self.depths)
+        halo = tuple(
+            (self.wavelet.taps - 1) * (2**depth - 1) + neighbours * 2**depth for depth in self.depths
+        )
         return Reach(halo, tuple(grid * 2**depth for depth in self.depths))
 
     def _delayed(self, number: int) -> tuple[int, list[int]]:

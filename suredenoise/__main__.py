@@ -1,0 +1,6 @@
+"""``python -m suredenoise``."""
+
+from suredenoise.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,19 @@
+"""The command: parsing, progress and exit status."""
+
+import gc
+import os
+import signal
+
+
+def main() -> None:
+    # We use the cores ourselves, and OpenBLAS's own threads cost time to start. This must precede NumPy's import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Termination unwinds the stack as Ctrl-C does, which removes an unfinished output.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Importing makes no garbage, and searching for it takes a tenth of a short run.
+    gc.disable()
+    from suredenoise.cli.commands import commands
+
+    gc.freeze()
+    gc.enable()
+    commands(prog_name="suredenoise")

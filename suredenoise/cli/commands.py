@@ -1,0 +1,17 @@
+"""The group of commands."""
+
+import click
+
+from suredenoise import __version__
+from suredenoise.cli.denoise import denoise
+
+
+@click.group(
+    commands=[denoise], context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(__version__, prog_name="suredenoise")
+def commands() -> None:
+    """Remove noise from signals and images with wavelets, and estimate the error that is left.
+
+    Exit status: 0 done, 1 some input failed, 2 wrong usage.
+    """

@@ -1,0 +1,148 @@
+"""``suredenoise denoise``."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from suredenoise.arrays import Array
+from suredenoise.batch.discovery import STREAM, Task, find_tasks
+from suredenoise.batch.outcome import Outcome, read_report, write_report
+from suredenoise.batch.settings import Settings
+from suredenoise.batch.single import Observer, run_task
+from suredenoise.cli import summary
+from suredenoise.cli.figures import check_figure, check_new, save_figure
+from suredenoise.cli.options import NEW_FILE, SHARED, make_settings
+from suredenoise.cli.terminal import progress_bar, say
+from suredenoise.io import DTYPES, FileError, Record
+from suredenoise.methods import METHODS
+from suredenoise.result import Result
+from suredenoise.threads import Runner, available_cores
+
+_INTERRUPTED = 130
+_METHOD_LINES = "\n".join(f"  {name:<12} {method.summary}" for name, method in METHODS.items())
+
+
+@click.command(epilog=f"\b\nMethods:\n{_METHOD_LINES}")
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE_OR_FOLDER",
+    help="Another extension converts. Default: NAME.denoised.EXT beside the input.",
+)
+@click.option(
+    "--method",
+    "-m",
+    type=click.Choice(list(METHODS)),
+    default="sureshrink",
+    metavar="M",
+    show_default=True,
+    help="See the list below.",
+)
+@click.option(
+    "--dtype",
+    type=click.Choice(list(DTYPES)),
+    metavar="T",
+    help="The type to store, such as float32 or uint16. Default: the input's.",
+)
+@click.option("--report", type=NEW_FILE, metavar="FILE.json", help="Write one JSON record for each file.")
+@click.option(
+    "--plot",
+    type=NEW_FILE,
+    metavar="FILE.png",
+    help="Draw the input, the output, what was removed, and the noise.",
+)
+@click.option(
+    "--skip-existing",
+    is_flag=True,
+    help="Leave out the inputs whose output exists, to finish an earlier run.",
+)
+def denoise(
+    inputs: tuple[str, ...],
+    output: str | None,
+    report: Path | None,
+    plot: Path | None,
+    jobs: int | None,
+    **options: Any,
+) -> None:
+    """Denoise files, folders or patterns, and write the same kind of files.
+
+    A folder's tree is mirrored under -o. A table can come from standard input and go to standard output: use -.
+    """
+    settings = make_settings(options)
+    if settings.overwrite and settings.skip_existing:
+        raise click.UsageError("--overwrite and --skip-existing contradict each other; give one of them")
+    check_figure(plot, settings.overwrite or settings.skip_existing)
+    check_new(report, "--report", settings.overwrite or settings.skip_existing)
+    companions = (settings.sigma, settings.variance, settings.noise_from, report, plot)
+    try:
+        earlier = read_report(report) if report and settings.skip_existing and report.exists() else None
+        tasks = find_tasks(list(inputs), output, [path for path in companions if isinstance(path, Path)])
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
+    if plot and len(tasks) > 1:
+        raise click.UsageError(f"--plot draws one file, and the inputs are {len(tasks)}")
+    if {path.resolve() for path in (report, plot) if path} & {
+        task.source.resolve() for task in tasks if report or plot
+    }:
+        raise click.UsageError("--report and --plot cannot name an input")
+
+    figures: list[Any] = []
+
+    def draw(record: Record, noisy: Array, result: Result) -> None:
+        from suredenoise.plot import result as draw_result
+
+        figures.append(draw_result(noisy, result))
+
+    outcomes = _run(tasks, settings, jobs or available_cores(), draw if plot else None)
+    status = int(any(outcome.status == "failed" for outcome in outcomes))
+    _print(outcomes, tasks, settings)
+    if len(outcomes) < len(tasks):
+        say("interrupted: no output is half-written, and --skip-existing finishes the job", err=True)
+        status = _INTERRUPTED
+    try:
+        if report:
+            write_report(report, outcomes, settings, earlier)
+        if plot and figures:
+            save_figure(figures[0], plot, settings.overwrite)
+    except (OSError, FileError) as error:
+        raise click.ClickException(f"cannot write the report or plot: {error}") from None
+    sys.exit(status)
+
+
+denoise.params[3:3] = SHARED
+
+
+def _run(tasks: list[Task], settings: Settings, workers: int, observer: Observer | None) -> list[Outcome]:
+    """The outcomes in the order of the tasks. After Ctrl-C, those that were finished."""
+    outcomes: dict[str, Outcome] = {}
+    try:
+        with progress_bar("Denoising") as progress:
+            runner = Runner(workers, progress)
+            if len(tasks) == 1:
+                return [run_task(tasks[0], settings, runner, observer)]
+            from suredenoise.batch.parallel import run_tasks  # multiprocessing is slow to import
+
+            for outcome in run_tasks(tasks, settings, runner):
+                outcomes[outcome.input] = outcome
+    except KeyboardInterrupt:
+        pass
+    return [outcomes[name] for task in tasks if (name := str(task.source)) in outcomes]
+
+
+def _print(outcomes: list[Outcome], tasks: list[Task], settings: Settings) -> None:
+    if len(tasks) > 1 or (outcomes and outcomes[0].status in ("skipped", "ignored")):
+        lines = list(summary.describe_batch(outcomes, settings.method))
+    else:
+        lines = [
+            line
+            for done in outcomes
+            if done.status == "done"
+            for line in summary.describe_file(done, settings.method)
+        ]
+    for line in lines:
+        say(line, err=tasks[0].target == STREAM)
+    for line in summary.warnings(outcomes):
+        say(line, err=True)

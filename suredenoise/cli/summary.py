@@ -1,0 +1,97 @@
+"""Telling the user what became of their files."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from statistics import median
+
+import numpy as np
+
+from suredenoise.batch.outcome import ArrayOutcome, Outcome
+
+_MOST_LISTED = 8
+
+
+def _listed(names: list[str] | tuple[str, ...]) -> str:
+    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(names[:_MOST_LISTED]) + more
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _gain(array: ArrayOutcome) -> float | None:
+    """The estimated drop in error, in decibels."""
+    noise = float(np.mean(np.square(array.noise["sigma"])))
+    return 10 * math.log10(noise / array.risk) if array.risk and noise else None
+
+
+def describe_file(outcome: Outcome, method: str) -> Iterator[str]:
+    yield f"{outcome.input} -> {outcome.output}"
+    for array in outcome.arrays[:_MOST_LISTED]:
+        if len(outcome.arrays) > 1:
+            yield f"  {array.name or 'array'} {array.shape}:"
+        for label, text in _rows(array, method):
+            yield f"  {label:<9}{text}"
+    if len(outcome.arrays) > _MOST_LISTED:
+        yield f"  and {len(outcome.arrays) - _MOST_LISTED} more arrays, which --report lists"
+    if outcome.clipped:
+        yield f"  clipped  {_counted(outcome.clipped, 'value')} to the range that the file stores"
+
+
+def _rows(array: ArrayOutcome, method: str) -> Iterator[tuple[str, str]]:
+    columns = array.axes == "NC" and array.labels
+    if columns:
+        yield "columns", _listed(array.labels)
+    elif len(array.shape) > 2 and array.axes != "YXS":
+        axes = ", ".join(array.axes[axis].replace("?", str(axis)) for axis in array.transformed_axes)
+        yield "axes", f"{axes or 'none'} of {array.axes.strip('?')} {array.shape}".replace("  ", " ")
+    yield "noise", array.noise_summary
+    transform = f", {array.wavelet}, {_counted(array.levels, 'level')}" if array.levels else ""
+    yield "removed", f"{array.removed:.3g} rms ({method}{transform})"
+    gain = _gain(array)
+    if gain is not None and array.risk and array.risk_interval:
+        low, high = map(math.sqrt, array.risk_interval)
+        yield (
+            "error",
+            f"about {math.sqrt(array.risk):.3g} rms is left (95%: {low:.3g} to {high:.3g}), {gain:.1f} dB less than before",
+        )
+        if columns and np.shape(array.item_risks) == (len(array.labels),) and len(array.labels) > 1:
+            risks = zip(array.labels, array.item_risks, strict=True)
+            yield "", _listed([f"{label}: {math.sqrt(risk):.3g}" for label, risk in risks])
+    if array.missing:
+        yield "missing", f"{_counted(array.missing, 'sample')}, left as they were"
+
+
+def describe_batch(outcomes: list[Outcome], method: str) -> Iterator[str]:
+    statuses = Counter(outcome.status for outcome in outcomes)
+    words = {"failed": "failed", "skipped": "skipped since the output exists", "ignored": "held no table"}
+    rest = "".join(f", {statuses[status]} {text}" for status, text in words.items() if statuses[status])
+    yield f"{_counted(statuses['done'], 'file')} denoised with {method}{rest}"
+    arrays = [array for outcome in outcomes for array in outcome.arrays]
+    if kinds := Counter(array.noise["kind"] for array in arrays):
+        yield "  noise    " + ", ".join(f"{kind} in {count}" for kind, count in kinds.most_common())
+        yield f"  removed  {median(array.removed for array in arrays):.3g} rms (median)"
+    if gains := [gain for array in arrays if (gain := _gain(array)) is not None]:
+        yield f"  error    about {median(gains):.1f} dB less than before (median; {min(gains):.1f} to {max(gains):.1f})"
+    columns = Counter(array.labels for array in arrays if array.axes == "NC" and array.labels)
+    for labels, count in columns.most_common(_MOST_LISTED):
+        yield f"  columns  {_listed(labels)} (in {count})"
+    if clipped := sum(outcome.clipped for outcome in outcomes):
+        yield f"  clipped  {_counted(clipped, 'value')} to the range that the files store"
+
+
+def warnings(outcomes: list[Outcome]) -> Iterator[str]:
+    """Each note once, with the files that it is about, and then each failure."""
+    about: dict[str, list[str]] = {}
+    for outcome in outcomes:
+        for note in (
+            ("No table was found, so nothing was written.",) if outcome.status == "ignored" else outcome.notes
+        ):
+            about.setdefault(note, []).append(outcome.input)
+    for note, files in about.items():
+        yield f"note: {note}" + (f" ({_listed(files)})" if len(outcomes) > 1 else "")
+    for outcome in outcomes:
+        if outcome.status == "failed":
+            yield f"error: {outcome.input}: {outcome.error}"

@@ -1,0 +1,50 @@
+"""Writing to the terminal."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import monotonic
+from typing import Any
+
+import click
+
+from suredenoise.threads import Progress
+
+_PATIENCE = 0.4
+"""Seconds before a progress bar appears, so that short runs never import it."""
+
+
+def say(line: str, *, err: bool = False) -> None:
+    """Print one line. Control characters from names and cells are shown, not obeyed."""
+    shown = "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in line)
+    encoding = (sys.stderr if err else sys.stdout).encoding or "ascii"
+    click.echo(shown.encode(encoding, "backslashreplace").decode(encoding), err=err)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Progress | None]:
+    """A callback that draws a bar on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    start = monotonic()
+    bar: Any = None
+
+    def show(done: float) -> None:
+        nonlocal bar
+        if bar is None and monotonic() - start > _PATIENCE:
+            import rich.console
+            import rich.progress
+
+            console = rich.console.Console(stderr=True)
+            bar = rich.progress.Progress(console=console, transient=True, redirect_stdout=False)
+            bar.add_task(description, total=1)
+            bar.start()
+        if bar is not None:
+            bar.update(bar.task_ids[0], completed=done)
+
+    try:
+        yield show
+    finally:
+        if bar is not None:
+            bar.stop()
