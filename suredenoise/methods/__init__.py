@@ -1,8 +1,12 @@
 """The denoising methods. A new one is a module and a line in `METHODS`."""
 
 from suredenoise.methods.base import Fit, Method, Setting, Survey
+from suredenoise.methods.bayesshrink import BayesShrink
 from suredenoise.methods.blend import Blend
+from suredenoise.methods.ebayes import EBayes
+from suredenoise.methods.fdr import FDR
 from suredenoise.methods.james_stein import JamesStein
+from suredenoise.methods.minimax import Minimax
 from suredenoise.methods.sureshrink import SureShrink
 from suredenoise.methods.universal import Universal
 
@@ -13,6 +17,10 @@ METHODS: dict[str, type[Method]] = {
         JamesStein,
         Blend,
         Universal,
+        Minimax,
+        BayesShrink,
+        EBayes,
+        FDR,
     )
 }
 
