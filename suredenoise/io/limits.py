@@ -14,6 +14,7 @@ from suredenoise.io.record import FileError
 
 LIMIT_VARIABLE = "SUREDENOISE_MEMORY_GB"
 _WORKING_COPIES = 4
+_TABLE_COPIES = 12
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -37,6 +38,15 @@ def require_memory(arrays: Iterable[tuple[Sequence[int], DTypeLike]]) -> None:
     stored = sum(count * dtype.itemsize for count, dtype in sizes)
     floats = [count * np.result_type(dtype, np.float32).itemsize for count, dtype in sizes]
     needed = stored + sum(floats) + (_WORKING_COPIES - 1) * max(floats, default=0)
+    _require(stored, needed)
+
+
+def require_table_memory(size: int) -> None:
+    """Raise `TooLarge` unless a table of `size` bytes of text can be parsed."""
+    _require(size, _TABLE_COPIES * size)
+
+
+def _require(stored: int, needed: int) -> None:
     if needed > (limit := memory_limit()):
         raise TooLarge(
             f"the file declares {stored / 1e9:.3g} GB of data, which needs about {needed / 1e9:.3g} GB of "

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from suredenoise.arrays import Array
 from suredenoise.io.columns import KEY_ROWS, NoTable, Selection, as_record, column_label, select_columns
+from suredenoise.io.limits import require_memory
 from suredenoise.io.record import FileError, ReadOptions, Record
 from suredenoise.io.table.grid import MISSING, kind_of_text
 from suredenoise.io.table.sheet import Sheet, new_values, only_sheet
@@ -55,6 +56,7 @@ def read(path: Path, options: ReadOptions) -> Record:
     with path.open("rb") as stream:
         try:
             file = pq.ParquetFile(stream)
+            require_memory([((file.metadata.num_rows, file.metadata.num_columns), np.float64)])
             table = file.read()
         except (pa.ArrowException, OSError) as error:
             raise FileError(f"not a readable Parquet file: {error}") from error

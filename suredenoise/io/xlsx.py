@@ -22,6 +22,7 @@ from openpyxl.utils import get_column_letter
 
 from suredenoise.arrays import Array
 from suredenoise.io.columns import NoTable, as_record
+from suredenoise.io.limits import require_table_memory
 from suredenoise.io.record import FileError, ReadOptions, Record
 from suredenoise.io.table.blocks import find_blocks
 from suredenoise.io.table.grid import CLOCK, DATE, EMPTY, NUMBER, TEXT, Grid
@@ -88,6 +89,8 @@ def read(path: Path, options: ReadOptions) -> Record:
     content = path.read_bytes()
     try:
         pages = _read_pages(content)
+    except FileError:
+        raise
     except (
         zipfile.BadZipFile,
         KeyError,
@@ -123,6 +126,7 @@ def write(path: Path, record: Record) -> None:
 
 def _read_pages(content: bytes) -> list[_Page]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        require_table_memory(sum(member.file_size for member in archive.infolist()))
         xml = scan_sheets(archive)
     pages = []
     with warnings.catch_warnings():

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from suredenoise.io.columns import as_record
+from suredenoise.io.limits import require_table_memory
 from suredenoise.io.record import ReadOptions, Record
 from suredenoise.io.table.sheet import new_values, only_sheet
 from suredenoise.io.text import jcamp
@@ -18,11 +19,13 @@ _SEPARATORS = {".csv": ",;", ".tsv": "\t", ".tab": "\t"}
 
 def read(path: Path, options: ReadOptions) -> Record:
     """Read the measured columns of a text file."""
+    require_table_memory(path.stat().st_size)
     return _record(TextSource(read_document(path.read_bytes(), options), path.suffix.lower()))
 
 
 def parse(content: bytes, options: ReadOptions) -> Record:
     """Read the measured columns from the bytes of a text file."""
+    require_table_memory(len(content))
     return _record(TextSource(read_document(content, options), None))
 
 
