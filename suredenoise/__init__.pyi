@@ -4,6 +4,9 @@ from . import stein as stein
 from .api import analyze as analyze
 from .api import denoise as denoise
 from .api import estimate_noise as estimate_noise
+from .comparison import Comparison as Comparison
+from .comparison import compare as compare
+from .comparison import compare_signals as compare_signals
 from .methods import METHODS as METHODS
 from .methods.bayesshrink import BayesShrink as BayesShrink
 from .methods.blend import Blend as Blend

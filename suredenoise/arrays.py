@@ -9,6 +9,7 @@ Inside the library, data is a *stack*: a real array of shape ``(items, channels,
 - Space holds the axes that are transformed.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,25 @@ def spread(values: Array, like: Array) -> Array:
     return values.reshape(values.shape + (1,) * (like.ndim - values.ndim))
 
 
+def flat_rows(x: Array) -> Array:
+    """Each row's values in the order in which they lie in memory, which saves a transposing copy."""
+    order = sorted(range(1, x.ndim), key=lambda axis: -x.strides[axis])
+    return x.transpose(0, *order).reshape(len(x), -1)
+
+
 def energy(z: Array) -> Array:
     """Squared magnitudes, of real or complex values."""
     squares: Array = np.square(z.real) + np.square(z.imag) if z.dtype.kind == "c" else np.square(z)
     return squares
+
+
+def cut(x: Array, region: Iterable[slice]) -> Array:
+    """A view of a region of the trailing axes."""
+    index: Any = (..., *region)
+    view: Array = x[index]
+    return view
+
+
+def along(x: Array, axis: int, start: int | None, stop: int | None) -> Array:
+    """A view of a range along one axis, counted from the end."""
+    return cut(x, (slice(start, stop),) + (slice(None),) * (-axis - 1))

@@ -20,7 +20,7 @@ def _controller() -> Any:
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
-    """The limit holds for the whole process, so the first thread to enter sets it and the last one lifts it."""
+    """The limit is process-wide, so the first thread to enter sets it and the last one lifts it."""
     global _users
     with _lock:
         if _users == 0:

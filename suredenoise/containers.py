@@ -36,7 +36,7 @@ def _is_a(data: Any, module: str, name: str) -> bool:
 
 
 def unwrap(data: Any, argument: str = "data") -> Contents:
-    """The numeric contents of an array, list, masked array, pandas or xarray object, or Dask or Zarr array."""
+    """The numbers in an array, list, masked array, pandas or xarray object, or Dask or Zarr array."""
     if _is_a(data, "pandas", "DataFrame"):
         contents = _frame(data, argument)
     elif _is_a(data, "pandas", "Series"):

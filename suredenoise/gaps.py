@@ -16,7 +16,7 @@ def find_gaps(stack: Array) -> Array | None:
 def fill_gaps(stack: Array, missing: Array) -> Array:
     """A copy whose gaps hold the data beside them, mirrored as at the array's own borders.
 
-    Mirroring keeps the noise's level up to the edge of a gap, where a plateau would pass one noisy value off as
+    Mirroring keeps the noise's level up to a gap's edge, where a plateau would pass one noisy value off as
     signal. The fill is linear in the data. A row with no data at all becomes zero.
     """
     filled = np.where(missing, 0, stack).astype(np.result_type(stack.dtype, np.float32), order="C")

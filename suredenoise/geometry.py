@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from suredenoise.arrays import LEADING, Array, Region, Shape
+from suredenoise.arrays import LEADING, Array, Region, Shape, cut
 from suredenoise.threads import Runner
 
 
@@ -76,14 +76,14 @@ def strips(shape: Shape, budget: int, least: int = 1) -> list[Tile]:
     count -= count % 2 if count > 1 else 0
     rest = tuple(slice(0, length) for length in shape[1:])
     cuts = [shape[0] * index // count for index in range(count + 1)]
-    return [Tile((slice(*cut), *rest), (slice(*cut), *rest)) for cut in itertools.pairwise(cuts)]
+    return [Tile((slice(*ends), *rest), (slice(*ends), *rest)) for ends in itertools.pairwise(cuts)]
 
 
 def join(function: Callable[[Region], Array], grid: list[Tile], out: Array, runner: Runner) -> Array:
     """Fill `out` with the cores of a local function's values on each tile's outer region."""
 
     def fill(tile: Tile) -> None:
-        out[..., *tile.core] = function(tile.outer)[..., *tile.inner]
+        cut(out, tile.core)[...] = cut(function(tile.outer), tile.inner)
 
     runner.map(fill, grid)
     return out
@@ -114,7 +114,7 @@ def sample_regions(shape: Shape, budget: int, side: int) -> list[Region]:
 def sample(stack: Array, budget: int, side: int) -> Array:
     """A stack whose pieces are the blocks that `sample_regions` picks."""
     regions = sample_regions(stack.shape[LEADING:], budget // stack.shape[LEADING - 1], side)
-    return pool([stack[..., *region] for region in regions])
+    return pool([cut(stack, region) for region in regions])
 
 
 def pool(stacks: list[Array]) -> Array:

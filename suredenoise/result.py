@@ -10,8 +10,8 @@ from suredenoise.noise import NoiseModel
 class BandReport:
     """What a rule did in one wavelet band.
 
-    All but the first three fields are numbers for one signal or grey image. Otherwise they are arrays shaped like
-    ``Result.noise.sigma``, whose channels are the decorrelated ones.
+    All but the first three fields are numbers for one signal or grey image. Otherwise they are arrays
+    shaped like ``Result.noise.sigma``, whose channels are the decorrelated ones.
 
     Attributes
     ----------
@@ -52,8 +52,8 @@ class Result:
     noise
         The noise model that was used.
     risk
-        SURE's estimate of the mean squared error per sample, in the data's units squared. `None` where no valid
-        estimate exists.
+        SURE's estimate of the mean squared error per sample, in the data's units squared. `None` where no
+        valid estimate exists.
     risk_interval
         A 95% interval for that error, which covers the uncertainty of an estimated noise level too.
     dof

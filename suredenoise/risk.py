@@ -56,7 +56,7 @@ class Tally:
         reports = tuple(
             replace(
                 same[0], **{name: bands([getattr(band, name) for band in same]) for name in _filled(same[0])}
-            )  # type: ignore[arg-type]
+            )
             for same in zip(*(tally.bands for tally in tallies), strict=True)
         )
         names = [field.name for field in fields(Tally) if field.name != "bands"]

@@ -50,7 +50,7 @@ class _Found:
 
 
 def find_tasks(inputs: list[str], output: str | None, reserved: list[Path]) -> list[Task]:
-    """One task for each input, in order. No two share an output, and none reads an output or a `reserved` path."""
+    """One task for each input, in order. No two share an output, and no output or `reserved` path is read."""
     if inputs == [str(STREAM)]:
         return [Task(STREAM, Path(output or STREAM))]
     found = list({_key(entry.path): entry for text in inputs for entry in _expand(text)}.values())

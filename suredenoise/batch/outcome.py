@@ -82,7 +82,7 @@ def read_report(path: Path) -> list[dict[str, Any]]:
 def write_report(
     path: Path, outcomes: list[Outcome], settings: Settings, earlier: list[dict[str, Any]] | None
 ) -> None:
-    """Write one record for each file. Those of an `earlier` report stay, unless their file was tried again."""
+    """Write one record for each file. Those of an `earlier` report stay, unless they were retried."""
     records = {record["input"]: record for record in earlier or ()}
     shared = {"version": REPORT_VERSION, "suredenoise": __version__}
     for outcome in outcomes:

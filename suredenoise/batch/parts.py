@@ -119,7 +119,9 @@ def denoise_part(part: Record, settings: Settings, runner: Runner) -> tuple[Arra
     edges = (0, *part.breaks, len(view.data))
 
     def stretch(rows: slice, runner: Runner) -> Result:
-        given = {"sigma": noise["sigma"][rows]} if np.shape(noise.get("sigma")) == view.data.shape else noise
+        given = (
+            {"sigma": noise["sigma"][rows]} if np.shape(noise.get("sigma", 0)) == view.data.shape else noise
+        )
         options = transform_arguments(settings) | view.axes | given
         return analyze(
             view.data[rows], settings.method, workers=runner.workers, progress=runner.progress, **options

@@ -6,7 +6,7 @@ import signal
 
 
 def main() -> None:
-    # We use the cores ourselves, and OpenBLAS's own threads cost time to start. This must precede NumPy's import.
+    # Before NumPy loads: we use the cores ourselves, and OpenBLAS's threads take time to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Termination unwinds the stack as Ctrl-C does, which removes an unfinished output.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

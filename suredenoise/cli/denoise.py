@@ -69,7 +69,7 @@ def denoise(
 ) -> None:
     """Denoise files, folders or patterns, and write the same kind of files.
 
-    A folder's tree is mirrored under -o. A table can come from standard input and go to standard output: use -.
+    A folder's tree is mirrored under -o. For a table on standard input or output, use - as the name.
     """
     settings = make_settings(options)
     if settings.overwrite and settings.skip_existing:

@@ -86,7 +86,8 @@ SHARED = [
         "--sigma",
         parse=_sigma,
         metavar="S",
-        help="The level of white noise: a number, one for each channel or column (5,7,9), or a file with one for each sample. Default: estimated.",
+        help="The level of white noise: a number, one for each channel or column (5,7,9), or a file with "
+        "one for each sample. Default: estimated.",
     ),
     _option(
         "--noise", type=click.Choice(KINDS), default="auto", show_default=True, help="The noise model to fit."
@@ -134,7 +135,8 @@ SHARED = [
         "--axes",
         parse=_axes,
         metavar="A",
-        help="The axes to transform: the file's letters (TYX) or numbers (0,1; -1 for rows of signals). Default: space and depth.",
+        help="The axes to transform: the file's letters (TYX) or numbers (0,1; -1 for rows of signals). "
+        "Default: space and depth.",
     ),
     _option(
         "--columns",

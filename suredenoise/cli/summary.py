@@ -55,7 +55,8 @@ def _rows(array: ArrayOutcome, method: str) -> Iterator[tuple[str, str]]:
         low, high = map(math.sqrt, array.risk_interval)
         yield (
             "error",
-            f"about {math.sqrt(array.risk):.3g} rms is left (95%: {low:.3g} to {high:.3g}), {gain:.1f} dB less than before",
+            f"about {math.sqrt(array.risk):.3g} rms is left (95%: {low:.3g} to {high:.3g}), "
+            f"{gain:.1f} dB less than before",
         )
         if columns and np.shape(array.item_risks) == (len(array.labels),) and len(array.labels) > 1:
             risks = zip(array.labels, array.item_risks, strict=True)
@@ -65,7 +66,7 @@ def _rows(array: ArrayOutcome, method: str) -> Iterator[tuple[str, str]]:
 
 
 def describe_batch(outcomes: list[Outcome], method: str) -> Iterator[str]:
-    statuses = Counter(outcome.status for outcome in outcomes)
+    statuses = Counter[str](outcome.status for outcome in outcomes)
     words = {"failed": "failed", "skipped": "skipped since the output exists", "ignored": "held no table"}
     rest = "".join(f", {statuses[status]} {text}" for status, text in words.items() if statuses[status])
     yield f"{_counted(statuses['done'], 'file')} denoised with {method}{rest}"
@@ -74,7 +75,8 @@ def describe_batch(outcomes: list[Outcome], method: str) -> Iterator[str]:
         yield "  noise    " + ", ".join(f"{kind} in {count}" for kind, count in kinds.most_common())
         yield f"  removed  {median(array.removed for array in arrays):.3g} rms (median)"
     if gains := [gain for array in arrays if (gain := _gain(array)) is not None]:
-        yield f"  error    about {median(gains):.1f} dB less than before (median; {min(gains):.1f} to {max(gains):.1f})"
+        span = f"{min(gains):.1f} to {max(gains):.1f}"
+        yield f"  error    about {median(gains):.1f} dB less than before (median; {span})"
     columns = Counter(array.labels for array in arrays if array.axes == "NC" and array.labels)
     for labels, count in columns.most_common(_MOST_LISTED):
         yield f"  columns  {_listed(labels)} (in {count})"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from suredenoise.arrays import Array, Region, spread
+from suredenoise.arrays import Array, cut, spread
 from suredenoise.execution.block import Block, cached_strips
 from suredenoise.execution.job import Job
 from suredenoise.gaps import fill_gaps
@@ -32,20 +32,19 @@ def take_account(
     The divergence is the method's closed form under white noise. Otherwise a probe goes through the whole
     pipeline, which is right for any noise that the model can draw.
     """
-    core = (..., *(tile.inner if tile else ()))
+    core = tile.inner if tile else ()
     stack = block.filled
 
     def total(term: Callable[..., Array], *stacks: Array) -> Array:
         def part(strip: Tile) -> Array:
-            region: Region = strip.core
-            values = term(*(each[core][..., *region] for each in stacks))
+            values = term(*(cut(cut(each, core), strip.core) for each in stacks))
             if block.missing is not None:
-                values = values * ~block.missing[core][..., *region]
-            repeats = stack[core][..., *region].size / values.size
+                values = values * ~cut(cut(block.missing, core), strip.core)
+            repeats = cut(cut(stack, core), strip.core).size / values.size
             sums: Array = repeats * values.sum(axis=tuple(range(2, stack.ndim)), dtype=np.float64)
             return sums
 
-        sums: Array = np.sum(runner.quiet.map(part, cached_strips(stack[core])), axis=0)
+        sums: Array = np.sum(runner.quiet.map(part, cached_strips(cut(stack, core))), axis=0)
         return sums
 
     def change(values: Array, part: Array) -> Array:
@@ -56,7 +55,8 @@ def take_account(
     def variance(source: Array) -> Array:
         if block.sigma is None:
             return noise.variance(source)
-        return np.square(source * spread(noise.scale > 0, source), dtype=np.float64)
+        known: Array = np.square(source * spread(noise.scale > 0, source), dtype=np.float64)
+        return known
 
     source = stack if block.sigma is None else block.sigma
     unit = spread(np.where(noise.scale > 0, noise.scale, 1) ** 2, stack)

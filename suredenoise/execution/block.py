@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from suredenoise.arrays import LEADING, Array, Region
+from suredenoise.arrays import LEADING, Array, Region, cut
 from suredenoise.execution.job import Job
 from suredenoise.gaps import fill_gaps, find_gaps
 from suredenoise.geometry import Tile, join, pool, strips
@@ -49,17 +50,16 @@ class Block:
         stack, dtype = self.filled, job.precision
         # A middling value of a few along the diagonal, so that an offset costs no precision.
         diagonal = np.multiply.outer(stack.shape[LEADING:], _DIAGONAL).astype(np.intp)
-        origin = np.sort(stack[:, :, 0][..., *diagonal])[..., len(_DIAGONAL) // 2]
+        index: Any = (..., 0, *diagonal)
+        origin = np.sort(stack[index])[..., len(_DIAGONAL) // 2]
         out = np.empty(stack.shape, dtype)
-        values = _pointwise(lambda region: noise.whiten(stack[..., *region], origin, dtype), out, runner)
+        values = _pointwise(lambda region: noise.whiten(cut(stack, region), origin, dtype), out, runner)
         return Whitened(values, None if self.sigma is None else noise.whiten_variance(self.sigma, dtype))
 
     def restore(self, noise: NoiseModel, removed: Array, runner: Runner) -> Array:
         """The denoised stack, with the gaps as they came."""
         out = np.empty_like(self.raw, removed.dtype)
-        _pointwise(
-            lambda region: noise.restore(self.filled[..., *region], removed[..., *region]), out, runner
-        )
+        _pointwise(lambda region: noise.restore(cut(self.filled, region), cut(removed, region)), out, runner)
         if self.missing is not None:
             np.copyto(out, self.raw, where=self.missing)
         return out

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from suredenoise.arrays import Array
+from suredenoise.arrays import Array, cut
 from suredenoise.execution.account import take_account
 from suredenoise.execution.block import Block
 from suredenoise.execution.job import Group, Job
@@ -87,4 +87,4 @@ def denoise_block(
     runner.report(1)
     region = job.layout.region(group.region, tile.core if tile else None)
     shape = tuple(part.stop - part.start for part in region)
-    return job.layout.unstack(restored[..., *tile.inner] if tile else restored, shape), account
+    return job.layout.unstack(cut(restored, tile.inner) if tile else restored, shape), account

@@ -24,7 +24,7 @@ _MOST_GROUPS = 4
 
 
 def with_best_wavelet(job: Job, source: Source, runner: Runner) -> Job:
-    """The job with one wavelet for all its items, and one depth unless the caller set it, judged on a sample."""
+    """The job with one wavelet for all items, and one depth unless that is set, judged on a sample."""
     if not isinstance(job.method, Rule):
         return job
     judge = job.method if job.method.is_continuous else SureShrink()

@@ -57,7 +57,7 @@ def _stages(setting: Setting) -> tuple[Stage, ...]:
 
 @dataclass(frozen=True)
 class Blend(Method):
-    """James–Stein shrinkers make a pilot, Wiener filters refine it, and SURE weighs the results of each stage."""
+    """Shrinkers in several bases make a pilot, Wiener filters refine it, and SURE weighs their results."""
 
     name = "blend"
     summary = "shrinkers in several bases, weighted by SURE; the best for signals and volumes"
@@ -68,7 +68,7 @@ class Blend(Method):
         for index, stage in enumerate(_stages(setting)):
             reaches = [member.reach(setting, index > 0) for member in stage.members]
             halo += np.max([reach.halo for reach in reaches], axis=0)
-            alignment = np.lcm.reduce([alignment, *(reach.alignment for reach in reaches)])
+            alignment = np.lcm(alignment, np.lcm.reduce([reach.alignment for reach in reaches]))
         return Reach(tuple(halo.tolist()), tuple(alignment.tolist()))
 
     def fit(self, data: Whitened, setting: Setting, runner: Runner) -> "BlendFit":
@@ -109,9 +109,9 @@ class Blend(Method):
 def best_weights(parts: Array, responses: Array, probe: Array, expected: Array, deviation: float) -> Array:
     """For each item and channel, the weights with a sum of 1 that minimise SURE.
 
-    `parts` holds what each member removes, along axis 2, and `responses` its derivative along the probe. SURE is
-    wᵀGw − 2wᵀb plus a constant, for their Gram matrix G and divergences b. Chance moves b by a covariance of about
-    2G, so weights known to lie within `deviation` of those `expected` give a ridge of 2/deviation².
+    `parts` holds what each member removes, along axis 2, and `responses` its derivative along the probe.
+    SURE is wᵀGw − 2wᵀb plus a constant, for their Gram matrix G and divergences b. Chance moves b with a
+    covariance of about 2G, so weights within `deviation` of those `expected` give a ridge of 2/deviation².
     """
     rows, count = parts.shape[:2], len(expected)
     if deviation == 0:

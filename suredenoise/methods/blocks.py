@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from suredenoise.arrays import Array, Shape, energy, spread
+from suredenoise.arrays import Array, Shape, cut, energy, spread
 from suredenoise.methods.rule import Shrinker, row_means
 from suredenoise.methods.windows import block_sums, over_blocks, window_sums
 from suredenoise.stein.formulas import shrunk_divergence, shrunk_share
@@ -58,7 +58,7 @@ class Blocks(Shrinker):
         """For each coefficient, the mean over its blocks of the share removed, and of −d share/dS²."""
         sides, squares = block_sides(side, z), energy(z)
         energies = (window_sums if self.overlap else block_sums)(squares, sides)
-        sizes = 1.0
+        sizes: Array | float = 1.0
         if not self.overlap:
             # A short block at the end has its part of the penalty.
             sizes = block_sums(np.ones(z.shape[2:], squares.dtype), sides) / math.prod(sides)
@@ -74,10 +74,9 @@ def _window_means(values: Array, sides: Shape) -> Array:
     """For each coefficient, the mean of the values of the sliding blocks that hold it."""
     margins = [side - 1 for side in sides]
     inner = values.shape[2:]
-    padded = np.zeros(
-        values.shape[:2] + tuple(n + 2 * m for n, m in zip(inner, margins, strict=True)), values.dtype
-    )
-    padded[..., *(slice(m, m + n) for n, m in zip(inner, margins, strict=True))] = values
+    shape = values.shape[:2] + tuple(n + 2 * m for n, m in zip(inner, margins, strict=True))
+    padded = np.zeros_like(values, shape=shape)
+    cut(padded, (slice(m, m + n) for n, m in zip(inner, margins, strict=True)))[...] = values
     means = window_sums(padded, sides)
     counts = [
         np.convolve(np.ones(n, values.dtype), np.ones(side, values.dtype))
@@ -100,7 +99,8 @@ class WholeLevel(Shrinker):
         return WholeLevel(shrunk_share(row_means(energy(z)) * count, max(size - 2, 0)), size)
 
     def removed(self, z: Array) -> Array:
-        return z * spread(self.share, z).astype(z.real.dtype)
+        part: Array = z * spread(self.share, z).astype(z.real.dtype)
+        return part
 
     def divergence(self, z: Array) -> Array:
         return np.where(self.share < 1, shrunk_divergence(self.share, self.size) / self.size, 0)

@@ -16,15 +16,16 @@ _WAVELETS = {1: "sym8", 2: "sym4"}
 _SHIFTED_WAVELETS = {1: "sym4", 2: "db2"}
 _OTHER_WAVELET = "db2"
 _MOST_LEVELS = {1: 12, 2: 5}
+_MOST_SHIFTED_LEVELS = {1: 10, 2: 4}
 _OTHER_MOST_LEVELS = 3
 
 
-def _default_depths(shape: Shape) -> Shape:
+def _default_depths(shape: Shape, shifted: bool) -> Shape:
     """Stop near 32 samples for a signal and near 8 for each axis of an image."""
-    most = _MOST_LEVELS.get(len(shape), _OTHER_MOST_LEVELS)
+    most = (_MOST_SHIFTED_LEVELS if shifted else _MOST_LEVELS).get(len(shape), _OTHER_MOST_LEVELS)
     octaves = [length.bit_length() - 1 for length in shape]
     if len(shape) == 1:
-        return (min(most, max(octaves[0] - 5, min(octaves[0] - 2, 4))),)
+        return (min(most, max(octaves[0] - 5, min(octaves[0] - 1, 4))),)
     return tuple(min(most, max(count - 3, min(count, 2))) for count in octaves)
 
 
@@ -33,7 +34,7 @@ def _transform(
     shape: Shape, wavelet: Wavelet, levels: int | None, mode: str, shifts: int | None
 ) -> Transform:
     if levels is None:
-        depths = _default_depths(shape)
+        depths = _default_depths(shape, shifts != 1)
     else:
         depths = tuple(min(levels, length.bit_length() - 1) for length in shape)
     every_shift = 2 ** max(depths)
@@ -63,7 +64,7 @@ class Frame:
         if self.spectrum is None:
             return self.transform.white_levels
         table = np.sqrt(self.spectrum.variances(self.transform.filter_banks))
-        return [table[..., *band.filters].ravel() for band in self.transform.bands]
+        return [np.moveaxis(as_rows(table), 0, -1)[band.filters] for band in self.transform.bands]
 
     def noise_levels(self, data: Whitened, runner: Runner = SERIAL) -> list[Array | None]:
         """What divides each band to give unit noise, or `None` where it has that already."""

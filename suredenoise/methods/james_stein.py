@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from suredenoise.arrays import Array, Shape, energy
+from suredenoise.arrays import Array, Shape, cut, energy
 from suredenoise.geometry import Reach
 from suredenoise.methods.base import Setting
 from suredenoise.methods.blocks import Blocks, WholeLevel, block_sides, coordinates
@@ -105,7 +105,7 @@ class JamesStein(Rule):
         for side in sides.tolist():
             block = block_sides(side, squares)
             size = math.prod(block) * coordinates(z)
-            energies = window_sums(squares, block)[..., *(slice(None, None, side),) * len(block)]
+            energies = cut(window_sums(squares, block), [slice(None, None, side)] * len(block))
             trials.append(best_penalty(energies.reshape(len(z), -1), size, 2 * size * math.log(sizes.band)))
         penalties, risks = np.stack(trials, axis=1)
         best = risks.argmin(axis=0)

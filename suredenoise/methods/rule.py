@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from suredenoise.arrays import LEADING, Array
+from suredenoise.arrays import LEADING, Array, cut
 from suredenoise.geometry import Reach, join, tiles
 from suredenoise.methods.base import Fit, Method, Setting, Survey
 from suredenoise.methods.frame import Frame, choose_transform
@@ -152,7 +152,8 @@ class RuleFit(Fit):
                 fields["threshold"] = fields["threshold"] * level
             kept = row_means(shrinker.removed(z) != z).reshape(form)
             report = BandReport(band.level, band.orientation, sizes[index], level, kept, **fields)
-            return report, band.share * (1 - shrinker.divergence(z))
+            inside = cut(z, transform.interior(band, data.values.shape[LEADING:]))
+            return report, band.share * (1 - shrinker.divergence(inside))
 
         reports, lost = zip(*runner.map(measure, range(len(sizes))), strict=True)
         shares = np.reshape(lost, (-1, *form))
@@ -163,5 +164,5 @@ class RuleFit(Fit):
 
 
 def row_means(values: Array) -> Array:
-    means: Array = values.reshape(len(values), -1).mean(axis=1, dtype=np.float64)
+    means: Array = values.mean(axis=tuple(range(1, values.ndim)), dtype=np.float64)
     return means

@@ -6,7 +6,7 @@ lies at one of them or at 0. Running sums over the sorted magnitudes give it at 
 
 import numpy as np
 
-from suredenoise.arrays import Array
+from suredenoise.arrays import Array, flat_rows
 
 _NARROWED_FROM = 4096
 _CHUNK = 2**15
@@ -25,7 +25,7 @@ def sure_curve(magnitudes: Array, count: int) -> Array:
 
 def sure_thresholds(z: Array, cap: float) -> Array:
     """For each row of unit-variance coefficients, the threshold in [0, cap] of least SURE."""
-    z = z.reshape(len(z), -1)
+    z = flat_rows(z)
     if z.dtype.kind == "c":
         return _least_complex(np.sort(np.abs(z)).astype(np.float64), cap)
     if z.shape[1] < _NARROWED_FROM or np.isinf(cap):
@@ -81,7 +81,7 @@ def _least_narrowed(z: Array, cap: float) -> float:
 
 
 def _least_complex(magnitudes: Array, cap: float) -> Array:
-    """Shrinking magnitudes r has SURE(t) = Σ min(r², t²) + 2 Σ_{r>t} (2 − t/r) − 2n, a parabola between them."""
+    """For magnitudes r, SURE(t) = Σ min(r², t²) + 2 Σ_{r>t} (2 − t/r) − 2n, a parabola between them."""
     rows, count = magnitudes.shape
     lower = np.concatenate([np.zeros((rows, 1)), magnitudes], axis=1)
     upper = np.minimum(np.concatenate([magnitudes, np.full((rows, 1), np.inf)], axis=1), cap)

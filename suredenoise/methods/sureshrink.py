@@ -13,8 +13,9 @@ from suredenoise.methods.thresholds import Soft, universal_threshold
 
 def looks_like_noise(z: Array, count: int) -> Array:
     """Donoho and Johnstone's sparsity test, for each row of a band of `count` coefficients."""
-    excess = row_means(energy(z)) / (2 if z.dtype.kind == "c" else 1) - 1
-    return excess <= math.log2(count) ** 1.5 / math.sqrt(count)
+    excess: Array = row_means(energy(z)) / (2 if z.dtype.kind == "c" else 1) - 1
+    limit: float = math.log2(count) ** 1.5 / math.sqrt(count)
+    return excess <= limit
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class SureShrink(Rule):
     Parameters
     ----------
     hybrid
-        Use the band's universal threshold wherever Donoho and Johnstone's sparsity test finds little but noise.
+        Use the band's universal threshold wherever Donoho and Johnstone's sparsity test finds only noise.
     """
 
     hybrid: bool = False

@@ -2,11 +2,7 @@
 
 import numpy as np
 
-from suredenoise.arrays import Array, Shape
-
-
-def _along(x: Array, axis: int, part: slice) -> Array:
-    return x[..., part, *[slice(None)] * (-axis - 1)]
+from suredenoise.arrays import Array, Shape, along
 
 
 def window_sums(x: Array, sides: Shape) -> Array:
@@ -18,11 +14,11 @@ def window_sums(x: Array, sides: Shape) -> Array:
         length, total, done, span = x.shape[axis] - side + 1, None, 0, 1
         while True:
             if side & span:
-                part = _along(x, axis, slice(done, done + length))
+                part = along(x, axis, done, done + length)
                 total, done = part if total is None else total + part, done + span
             if done == side:
                 break
-            x = _along(x, axis, slice(None, -span)) + _along(x, axis, slice(span, None))
+            x = along(x, axis, None, -span) + along(x, axis, span, None)
             span *= 2
         assert total is not None
         x = total
@@ -39,5 +35,5 @@ def block_sums(x: Array, sides: Shape) -> Array:
 def over_blocks(values: Array, sides: Shape, shape: Shape) -> Array:
     """A value for each disjoint block, repeated over its coefficients."""
     for axis, side in enumerate(sides, -len(sides)):
-        values = _along(values.repeat(side, axis=axis), axis, slice(shape[axis]))
+        values = along(values.repeat(side, axis=axis), axis, None, shape[axis])
     return values

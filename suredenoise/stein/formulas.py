@@ -17,7 +17,8 @@ def unbiased_risk(residual: Number, noise: Number, covariance: Number) -> Number
 
     Under white noise these are ‖g‖², pσ² and σ²(p + div g).
     """
-    return residual - noise + 2 * covariance
+    risk: Number = residual - noise + 2 * covariance
+    return risk
 
 
 def probe_stream(*key: int) -> np.random.Generator:

@@ -1,16 +1,18 @@
 """The multilevel wavelet transform of any dimension, length and number of shifts."""
 
+import itertools
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from suredenoise.arrays import Array, Shape
+from suredenoise.arrays import Array, Region, Shape
 from suredenoise.geometry import Reach
 from suredenoise.threads import SERIAL, Runner
 from suredenoise.transform import phases
 from suredenoise.transform.level import Level
+from suredenoise.transform.phases import Spin
 from suredenoise.transform.wavelets import PERIODIC_MODES, Wavelet, cascade
 
 
@@ -43,9 +45,22 @@ class Transform:
 
     @cached_property
     def _levels(self) -> list[Level]:
+        periodic = self.mode in PERIODIC_MODES
         return [
-            Level(self.wavelet, self.mode, tuple(depth > index for depth in self.depths))
-            for index in range(max(self.depths))
+            Level(
+                self.wavelet,
+                self.mode,
+                tuple(d >= number for d in self.depths),
+                Spin(self.shifts, number, periodic),
+            )
+            for number in range(1, max(self.depths) + 1)
+        ]
+
+    @cached_property
+    def _phase_counts(self) -> list[Shape]:
+        levels = range(1, max(self.depths) + 1)
+        return [
+            tuple(phases.count(self.shifts, min(level, depth)) for depth in self.depths) for level in levels
         ]
 
     @cached_property
@@ -71,24 +86,41 @@ class Transform:
         norms = [np.linalg.norm(bank, axis=1).round(9) for bank in self.filter_banks]
         return [math.prod(float(n[row]) for n, row in zip(norms, b.filters, strict=True)) for b in self.bands]
 
-    def band_sizes(self, shape: Shape) -> list[int]:
-        """The number of coefficients in each band of one unshifted item."""
-        sizes = []
-        for level in self._levels:
-            shape = level.band_shape(shape)
-            sizes += [math.prod(shape)] * (2 ** sum(level.active) - 1)
-        return sizes
-
-    @property
-    def redundancy(self) -> float:
-        """About how many coefficients there are for each sample."""
-        return sum(
-            band.share * math.prod(phases.count(self.shifts, min(band.level, d)) for d in self.depths)
-            for band in self.bands
+    def _shapes(self, shape: Shape) -> list[Shape]:
+        """The shape of space, and then that of each level's bands."""
+        return list(
+            itertools.accumulate(self._levels, lambda last, level: level.band_shape(last), initial=shape)
         )
 
+    def band_sizes(self, shape: Shape) -> list[int]:
+        """The number of coefficients in each band, for one shift of one item."""
+        shapes = self._shapes(shape)
+        return [math.prod(shapes[band.level]) for band in self.bands]
+
+    def interior(self, band: Band, shape: Shape) -> Region:
+        """The coefficients of a band that are centred on the data, and not on its extension past the ends."""
+        if self.mode == "periodization":
+            return ()
+        spans = []
+        for centres, row, depth, length in zip(self._centres, band.filters, self.depths, shape, strict=True):
+            step = 2 ** min(band.level, depth)
+            delay = (min(self.shifts, step) - 1) / 2
+            start = max(round((centres[row] + delay - (step - 1) / 2) / step), 0)
+            spans.append(slice(start, start + max(round(length / step), 1)))
+        return tuple(spans)
+
+    @cached_property
+    def _centres(self) -> list[list[float]]:
+        energies = map(np.square, self.filter_banks)
+        return [(e @ np.arange(e.shape[1]) / e.sum(axis=1)).tolist() for e in energies]
+
+    @cached_property
+    def redundancy(self) -> float:
+        """About how many coefficients there are for each sample."""
+        return sum(band.share * math.prod(self._phase_counts[band.level - 1]) for band in self.bands)
+
     def reach(self, shape: Shape, neighbours: int = 0, grid: int = 1) -> Reach:
-        """The tile geometry for a rule that looks at `neighbours` on each side, in blocks fixed to a `grid`."""
+        """The tile geometry for a rule that sees `neighbours` on each side, in blocks fixed to a `grid`."""
         if self.mode in PERIODIC_MODES:
             return Reach(shape, (1,) * len(shape))
         halo = tuple(
@@ -96,21 +128,12 @@ class Transform:
         )
         return Reach(halo, tuple(grid * 2**depth for depth in self.depths))
 
-    def _delayed(self, number: int) -> tuple[int, list[int]]:
-        """How many phases each axis gains at a level, and along which axes."""
-        gained = phases.count(self.shifts, number) - phases.count(self.shifts, number - 1)
-        ndim = len(self.depths)
-        return gained, [axis - ndim for axis, depth in enumerate(self.depths) if gained and depth >= number]
-
     def decompose(self, x: Array, runner: Runner = SERIAL) -> list[Array]:
         """The coefficients of each of `bands`."""
         ndim, rows = len(self.depths), len(x)
         x = x.reshape(x.shape[:2] + (1,) * ndim + x.shape[2:])
         details = []
-        for number, level in enumerate(self._levels, 1):
-            gained, axes = self._delayed(number)
-            for axis in axes:
-                x = phases.add_delayed(x, axis, axis - ndim, gained, self.mode in PERIODIC_MODES)
+        for level in self._levels:
             x, *bands = level.analyse(x, runner)
             details += [band.reshape(rows, -1, *band.shape[-ndim:]) for band in bands]
         return details
@@ -122,20 +145,10 @@ class Transform:
 
     def reconstruct(self, details: list[Array], shape: Shape, runner: Runner = SERIAL) -> Array:
         """The array of `shape` with these details and no approximation. Empties `details` to free them."""
-        ndim, periodic = len(self.depths), self.mode in PERIODIC_MODES
-        shapes = [shape[2:]]
-        inputs = []
-        for number, level in enumerate(self._levels, 1):
-            grown = () if periodic else self._delayed(number)[1]
-            inputs.append(tuple(n + (axis - ndim in grown) for axis, n in enumerate(shapes[-1])))
-            shapes.append(level.band_shape(inputs[-1]))
-        x = None
-        for number, level in reversed(list(enumerate(self._levels, 1))):
-            counts = tuple(phases.count(self.shifts, min(number, depth)) for depth in self.depths)
-            full = shape[:2] + counts + shapes[number]
-            bands = [details.pop().reshape(full) for _ in range(2 ** sum(level.active) - 1)][::-1]
-            x = level.synthesise([np.zeros_like(bands[0]) if x is None else x, *bands], inputs.pop(), runner)
-            for axis in self._delayed(number)[1]:
-                x = phases.average_delayed(x, axis, axis - ndim, self.shifts, number, periodic)
+        shapes, x = self._shapes(shape[2:]), None
+        for index, level in reversed(list(enumerate(self._levels))):
+            full = shape[:2] + self._phase_counts[index] + shapes[index + 1]
+            bands = [details.pop().reshape(full) for _ in range(2 ** len(level.axes) - 1)][::-1]
+            x = level.synthesise([np.zeros_like(bands[0]) if x is None else x, *bands], shapes[index], runner)
         assert x is not None
         return x.reshape(shape)

@@ -1,16 +1,15 @@
-"""Cycle spinning, one level at a time.
+"""Cycle spinning, one level and one axis at a time.
 
-Shifts that agree modulo 2^level share their coefficients down to that level. So the array holds one *phase*
+Shifts that agree modulo 2^level share their coefficients down to that level. So an array holds one *phase*
 for each residue, along one extra axis per axis of space, and each level at most doubles the phases.
 """
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
-from suredenoise.arrays import Array
-
-
-def _along(x: Array, axis: int, start: int | None, stop: int | None) -> Array:
-    return x[..., start:stop, *[slice(None)] * (-axis - 1)]
+from suredenoise.arrays import Array, along
 
 
 def count(shifts: int, level: int) -> int:
@@ -18,35 +17,49 @@ def count(shifts: int, level: int) -> int:
     return min(shifts, 1 << level)
 
 
-def add_delayed(x: Array, axis: int, phase_axis: int, delayed: int, periodic: bool) -> Array:
-    """Append copies of the first `delayed` phases that are one sample later along `axis`.
+@dataclass(frozen=True)
+class Spin:
+    """The phases that one level adds. The shifts run along the last axis."""
 
-    Unless the data is periodic, every phase grows by one repeated sample, so nothing wraps round.
-    """
-    shape = list(x.shape)
-    shape[phase_axis] += delayed
-    shape[axis] += not periodic
-    out = np.empty(shape, x.dtype)
-    prompt, late = _along(out, phase_axis, None, -delayed), _along(out, phase_axis, -delayed, None)
-    source = _along(x, phase_axis, None, delayed)
-    _along(prompt, axis, None, x.shape[axis])[...] = x
-    _along(prompt, axis, -1, None)[...] = _along(x, axis, -1, None)
-    _along(late, axis, 1, None)[...] = _along(source, axis, None, shape[axis] - 1)
-    _along(late, axis, None, 1)[...] = _along(source, axis, *((-1, None) if periodic else (None, 1)))
-    return out
+    shifts: int
+    level: int
+    periodic: bool
 
+    @cached_property
+    def added(self) -> int:
+        return count(self.shifts, self.level) - count(self.shifts, self.level - 1)
 
-def average_delayed(x: Array, axis: int, phase_axis: int, shifts: int, level: int, periodic: bool) -> Array:
-    """Undo `add_delayed`, weighting each phase by the number of shifts that it stands for."""
-    parents = count(shifts, level - 1)
-    delayed = x.shape[phase_axis] - parents
-    prompt, late = _along(x, phase_axis, None, parents), _along(x, phase_axis, parents, None)
-    if periodic:
-        late = np.roll(late, -1, axis)
-    else:
-        prompt, late = _along(prompt, axis, None, -1), _along(late, axis, 1, None)
-    members = np.bincount(np.arange(shifts) % 2**level)
-    share = (members[parents:] / (members[:delayed] + members[parents:])).astype(x.dtype)
-    paired = _along(prompt, phase_axis, None, delayed)
-    paired += (late - paired) * share.reshape(-1, *[1] * (-phase_axis - 1))
-    return prompt
+    @property
+    def growth(self) -> int:
+        """Unless the data is periodic, every phase gains one repeated sample, so that nothing wraps round."""
+        return int(bool(self.added) and not self.periodic)
+
+    def spread(self, x: Array, phase_axis: int) -> Array:
+        """A contiguous copy, followed by copies of the first phases that are one sample later."""
+        if not self.added:
+            return np.ascontiguousarray(x)
+        shape = list(x.shape)
+        shape[phase_axis] += self.added
+        shape[-1] += self.growth
+        out = np.empty(shape, x.dtype)
+        prompt, late = along(out, phase_axis, None, -self.added), along(out, phase_axis, -self.added, None)
+        prompt[..., : x.shape[-1]] = x
+        prompt[..., -1] = x[..., -1]
+        source = along(prompt, phase_axis, None, self.added)
+        late[..., 1:] = source[..., :-1]
+        late[..., 0] = source[..., -1 if self.periodic else 0]
+        return out
+
+    def gather(self, x: Array, phase_axis: int, length: int) -> Array:
+        """Undo `spread` for `length` samples, weighting each phase by the shifts that it stands for."""
+        if not self.added:
+            return x[..., :length]
+        prompt, late = along(x, phase_axis, None, -self.added), along(x, phase_axis, -self.added, None)
+        late = np.roll(late[..., :length], -1, -1) if self.periodic else late[..., 1 : length + 1]
+        members = np.bincount(np.arange(self.shifts) % 2**self.level)
+        share = members[-self.added :] / (members[: self.added] + members[-self.added :])
+        paired = along(prompt[..., :length], phase_axis, None, self.added)
+        change = late - paired
+        change *= share.astype(x.dtype).reshape(-1, *[1] * (-phase_axis - 1))
+        paired += change
+        return prompt[..., :length]

@@ -12,7 +12,7 @@ from suredenoise.arrays import Array
 PERIODIC_MODES = ("periodization", "periodic")
 
 # Thresholding band by band is only near the best choice while synthesis does not amplify errors.
-_MOST_ERROR_GAIN = 2.0
+_MOST_ERROR_GAIN = 3.0
 _CHECKED_LEVELS = 5
 
 

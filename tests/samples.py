@@ -1,0 +1,36 @@
+"""Small clean data and noise for the tests."""
+
+import numpy as np
+from skimage import data
+
+from suredenoise.transform import demo_signal
+
+
+def photo(side=128):
+    return data.camera()[90 : 90 + side, 200 : 200 + side].astype(float)
+
+
+def colour_photo(side=96):
+    return data.astronaut()[60 : 60 + side, 170 : 170 + side].astype(float)
+
+
+def signal(name="Doppler", length=2048):
+    return demo_signal(name, length)
+
+
+def ball(side=32):
+    radius = np.linalg.norm(np.indices((side,) * 3) - side / 2.2, axis=0)
+    return 100 / (1 + np.exp(2 * (radius - side / 3)))
+
+
+def noisy(clean, sigma, seed=0):
+    return clean + sigma * np.random.default_rng(seed).standard_normal(np.shape(clean))
+
+
+def mse(a, b):
+    return float(np.nanmean(np.abs(np.asarray(a, complex) - b) ** 2))
+
+
+def gain(denoised, observed, clean):
+    """The drop in error, in decibels."""
+    return 10 * np.log10(mse(observed, clean) / mse(denoised, clean))
