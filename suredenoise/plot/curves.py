@@ -1,0 +1,82 @@
+"""SURE against the threshold in each band, from the coefficients that SureShrink itself sees."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from suredenoise.arguments import Call
+from suredenoise.arrays import Array, energy
+from suredenoise.execution.pipeline import model_noise
+from suredenoise.execution.selection import with_best_wavelet
+from suredenoise.methods.rule import row_means
+from suredenoise.methods.sure_search import sure_curve
+from suredenoise.methods.sureshrink import SureShrink
+from suredenoise.methods.thresholds import Soft, universal_threshold
+from suredenoise.stein.formulas import unbiased_risk
+from suredenoise.transform import Band
+
+_POINTS = 120
+_MOST_COEFFICIENTS = 2**17
+_MOST_SHIFTED = 2**22
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One band's SURE per coefficient, in noise variances, at thresholds in noise levels."""
+
+    band: Band
+    thresholds: Array
+    risks: Array
+    chosen: float
+    universal: float
+
+    def at(self, threshold: float) -> float:
+        return float(np.interp(threshold, self.thresholds, self.risks))
+
+
+def sure_curves(call: Call, item: int) -> list[Curve]:
+    """The curves of an item's first channel, after decorrelation."""
+    job, runner = call.job, call.runner.quiet
+    if not job.layout.space:
+        return []
+    if call.picks_wavelet:
+        job = with_best_wavelet(job, call.source, runner)
+    group = next(group for group in job.groups() if item < group.places.stop)
+    block = call.source.read(job, job.fitted_regions(group))
+    noise = model_noise(job, group, block, runner)
+    data = block.whiten(noise, job, runner)
+    fit = SureShrink().fit(data, replace(job.setting, spectrum=noise.spectrum), runner)
+
+    frame, row = fit.frame, (item - group.places.start) * job.layout.channels
+    if data.values.size * frame.transform.redundancy > _MOST_SHIFTED:
+        frame = replace(frame, transform=replace(frame.transform, shifts=1))
+    bands = frame.analyse(data.values, frame.noise_levels(data, runner), runner)
+    universal, curves = universal_threshold(math.prod(job.layout.space)), []
+    for band, rows, shrinker in zip(frame.transform.bands, bands, fit.shrinkers, strict=True):
+        chosen = float(shrinker.parameters()["threshold"][row])
+        thresholds = np.sort([*np.linspace(0, 1.1 * universal, _POINTS), chosen, universal])
+        risks = (_complex_risks if job.setting.is_complex else _real_risks)(rows[row].ravel(), thresholds)
+        curves.append(Curve(band, thresholds, risks, chosen, universal))
+    return curves
+
+
+def _thinned(z: Array, most: int) -> Array:
+    return z[:: math.ceil(len(z) / most) | 1]
+
+
+def _real_risks(z: Array, thresholds: Array) -> Array:
+    magnitudes = np.sort(np.abs(_thinned(z, _MOST_COEFFICIENTS)))
+    count, below = len(magnitudes), np.searchsorted(magnitudes, thresholds, side="right")
+    # From the last magnitude at or below each threshold, only the terms above it grow.
+    last = np.append(0.0, magnitudes)[below]
+    risks: Array = np.append(count, sure_curve(magnitudes, count))[below] + (count - below) * (
+        thresholds**2 - last**2
+    )
+    return risks / count
+
+
+def _complex_risks(parts: Array, thresholds: Array) -> Array:
+    real, imaginary = (_thinned(part, _MOST_COEFFICIENTS // 16) for part in np.split(parts, 2))
+    z, soft = np.broadcast_to(real + 1j * imaginary, (len(thresholds), len(real))), Soft(thresholds)
+    return unbiased_risk(row_means(energy(soft.removed(z))) / 2, np.ones(len(z)), soft.divergence(z))

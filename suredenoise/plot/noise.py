@@ -1,0 +1,77 @@
+"""Panels that show a noise model: its level against scale, and against intensity."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from suredenoise.arrays import Array, energy
+from suredenoise.methods import Setting
+from suredenoise.methods.frame import Frame, choose_transform
+from suredenoise.noise import NoiseModel
+from suredenoise.plot.style import BLUE, GREEN, GREY, SERIES, style
+from suredenoise.plot.view import View, grey_limits, real
+
+_COLOUR_CHANNELS = ("#c8372d", GREEN, BLUE)
+_BINS = 16
+_LEAST_IN_BIN = 12
+
+
+def draw_noise(
+    by_scale: Axes, by_intensity: Axes, view: View, noise: NoiseModel, output: Array, removed: Array
+) -> None:
+    """A line for each row of the view, given its `output` and what was `removed` from it."""
+    layout = view.layout
+    in_colour = view.is_image and len(view.rows) > 1
+    for index, row in enumerate(view.rows):
+        item, channel = divmod(row, layout.channels)
+        model = noise.for_items(
+            slice(item, item + 1), math.prod(layout.items), layout.channels, len(layout.space)
+        )
+        parts = 1 + noise.is_complex
+        colour = (_COLOUR_CHANNELS if in_colour else SERIES)[index]
+        levels, variances = _scale_variances(model, view, channel)
+        by_scale.plot(levels, np.sqrt(parts * variances), "o-", color=colour, markersize=4)
+        by_scale.set_xticks(levels)
+
+        edges = np.linspace(*grey_limits(output[index]), _BINS + 1)
+        stack = np.broadcast_to(edges, (1, layout.channels, 1, *(1,) * (len(layout.space) - 1), len(edges)))
+        variances = np.broadcast_to(model.variance(stack), stack.shape)[0, channel].ravel()
+        by_intensity.plot(edges, np.sqrt(parts * np.maximum(variances, 0)), color=colour)
+        by_intensity.plot(
+            *_binned(output[index], removed[index], edges), "o", color=colour, markersize=4, mfc="white"
+        )
+
+    style(by_scale, "Noise against scale", "Wavelet level (1 is the finest)", "Standard deviation")
+    style(by_intensity, "Noise against intensity", "Denoised value")
+    top = max(axes.dataLim.y1 for axes in (by_scale, by_intensity))
+    for axes in (by_scale, by_intensity):
+        axes.set_ylim(0, 1.3 * top or 1)
+    keys = [
+        Line2D([], [], color=GREY),
+        Line2D([], [], color=GREY, marker="o", markersize=4, mfc="white", ls=""),
+    ]
+    by_intensity.legend(
+        keys, ["Model", "Removed (rms)"], ncols=2, loc="upper left", frameon=False, fontsize=8
+    )
+
+
+def _scale_variances(model: NoiseModel, view: View, channel: int) -> tuple[Array, Array]:
+    """The mean variance at each level of the default transform, since not every method reports bands."""
+    frame = Frame(choose_transform(Setting(view.layout.space)), model.spectrum)
+    gains = np.square([np.broadcast_to(level, view.layout.channels) for level in frame.band_levels])
+    # The spectrum is that of the decorrelated channels, which the caller's channel mixes.
+    shares = gains[:, channel] if model.basis is None else gains @ np.square(model.basis[0, :, channel])
+    levels, places = np.unique([band.level for band in frame.transform.bands], return_inverse=True)
+    return levels, model.scale[0, channel] ** 2 * np.bincount(places, shares) / np.bincount(places)
+
+
+def _binned(output: Array, removed: Array, edges: Array) -> tuple[Array, Array]:
+    """The root mean square of what was removed, at each intensity that has enough samples."""
+    present = np.isfinite(removed)
+    bins = np.digitize(real(output[present]), edges)
+    counts = np.bincount(bins, minlength=len(edges))[1 : len(edges)]
+    sums = np.bincount(bins, energy(removed[present]), len(edges))[1 : len(edges)]
+    enough = counts >= _LEAST_IN_BIN
+    return ((edges[1:] + edges[:-1]) / 2)[enough], np.sqrt(sums[enough] / counts[enough])
