@@ -1,6 +1,9 @@
 """Small clean data and noise for the tests."""
 
+from pathlib import Path
+
 import numpy as np
+from PIL import Image
 from skimage import data
 
 from suredenoise.transform import demo_signal
@@ -34,3 +37,16 @@ def mse(a, b):
 def gain(denoised, observed, clean):
     """The drop in error, in decibels."""
     return 10 * np.log10(mse(observed, clean) / mse(denoised, clean))
+
+
+def save_photo(path, seed=0, side=64):
+    """Writes a noisy 8-bit image, and returns its values."""
+    values = noisy(photo(side), 20, seed).round().clip(0, 255).astype(np.uint8)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(values).save(path)
+    return values
+
+
+def load_photo(path):
+    with Image.open(path) as image:
+        return np.asarray(image)

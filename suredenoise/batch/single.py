@@ -6,10 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from suredenoise import io
-from suredenoise.arrays import Array
 from suredenoise.batch.discovery import STREAM, Task
 from suredenoise.batch.outcome import ArrayOutcome, Outcome
-from suredenoise.batch.parts import denoise_part
+from suredenoise.batch.parts import View, denoise_part
 from suredenoise.batch.settings import Settings
 from suredenoise.io import FileError, ReadOptions, Record
 from suredenoise.io.columns import NoTable
@@ -17,8 +16,8 @@ from suredenoise.io.formats import TEXT
 from suredenoise.result import Result
 from suredenoise.threads import SERIAL, Runner
 
-Observer = Callable[[Record, Array, Result], None]
-"""Is shown a file's first array once it is written: the record, the noisy values and their result."""
+Observer = Callable[[View, Result], None]
+"""Is shown a file's first array once it is written, with its result."""
 
 
 def read_input(path: Path, options: ReadOptions) -> Record:
@@ -64,7 +63,7 @@ def _denoise_file(task: Task, settings: Settings, runner: Runner, observer: Obse
     else:
         written = io.write(task.target, denoised, dtype=settings.dtype, overwrite=settings.overwrite)
     if observer:
-        observer(record, done[0][1].data, done[0][2])
+        observer(*done[0][1:])
     arrays = tuple(
         ArrayOutcome.of(part, view.layout.space_axes, result)
         for part, (_, view, result) in zip(record.parts, done, strict=True)

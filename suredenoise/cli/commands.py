@@ -3,11 +3,13 @@
 import click
 
 from suredenoise import __version__
+from suredenoise.cli.compare import compare
 from suredenoise.cli.denoise import denoise
 
 
 @click.group(
-    commands=[denoise], context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+    commands=[denoise, compare],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, prog_name="suredenoise")
 def commands() -> None:

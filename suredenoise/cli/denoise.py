@@ -6,16 +6,16 @@ from typing import Any
 
 import click
 
-from suredenoise.arrays import Array
 from suredenoise.batch.discovery import STREAM, Task, find_tasks
 from suredenoise.batch.outcome import Outcome, read_report, write_report
+from suredenoise.batch.parts import View
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.single import Observer, run_task
 from suredenoise.cli import summary
 from suredenoise.cli.figures import check_figure, check_new, save_figure
 from suredenoise.cli.options import NEW_FILE, SHARED, make_settings
-from suredenoise.cli.terminal import progress_bar, say
-from suredenoise.io import DTYPES, FileError, Record
+from suredenoise.cli.terminal import Failure, progress_bar, say
+from suredenoise.io import DTYPES, FileError
 from suredenoise.methods import METHODS
 from suredenoise.result import Result
 from suredenoise.threads import Runner, available_cores
@@ -74,27 +74,24 @@ def denoise(
     settings = make_settings(options)
     if settings.overwrite and settings.skip_existing:
         raise click.UsageError("--overwrite and --skip-existing contradict each other; give one of them")
-    check_figure(plot, settings.overwrite or settings.skip_existing)
-    check_new(report, "--report", settings.overwrite or settings.skip_existing)
-    companions = (settings.sigma, settings.variance, settings.noise_from, report, plot)
+    companions = [p for p in (settings.sigma, settings.variance, settings.noise_from) if isinstance(p, Path)]
+    replaceable, read = settings.overwrite or settings.skip_existing, [*map(Path, inputs), *companions]
+    check_figure(plot, replaceable, read)
+    check_new(report, "--report", replaceable, read)
     try:
         earlier = read_report(report) if report and settings.skip_existing and report.exists() else None
-        tasks = find_tasks(list(inputs), output, [path for path in companions if isinstance(path, Path)])
+        tasks = find_tasks(list(inputs), output, [path for path in (*companions, report, plot) if path])
     except ValueError as error:
         raise click.UsageError(str(error)) from None
     if plot and len(tasks) > 1:
         raise click.UsageError(f"--plot draws one file, and the inputs are {len(tasks)}")
-    if {path.resolve() for path in (report, plot) if path} & {
-        task.source.resolve() for task in tasks if report or plot
-    }:
-        raise click.UsageError("--report and --plot cannot name an input")
 
     figures: list[Any] = []
 
-    def draw(record: Record, noisy: Array, result: Result) -> None:
+    def draw(view: View, result: Result) -> None:
         from suredenoise.plot import result as draw_result
 
-        figures.append(draw_result(noisy, result))
+        figures.append(draw_result(view.data, result, title=tasks[0].source.name, **view.axes))
 
     outcomes = _run(tasks, settings, jobs or available_cores(), draw if plot else None)
     status = int(any(outcome.status == "failed" for outcome in outcomes))
@@ -108,7 +105,7 @@ def denoise(
         if plot and figures:
             save_figure(figures[0], plot, settings.overwrite)
     except (OSError, FileError) as error:
-        raise click.ClickException(f"cannot write the report or plot: {error}") from None
+        raise Failure(f"cannot write the report or plot: {error}") from None
     sys.exit(status)
 
 

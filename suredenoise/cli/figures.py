@@ -1,6 +1,7 @@
 """Saving the figure that ``--plot`` asks for."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +12,20 @@ from suredenoise.io.atomic import atomic
 _EXTENSIONS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 
 
-def check_new(path: Path | None, option: str, overwrite: bool) -> None:
+def check_new(path: Path | None, option: str, overwrite: bool, inputs: Iterable[Path | None]) -> None:
     """Refuse, before any work is done, to replace a file."""
-    if path and not overwrite and os.path.lexists(path):
+    if path is None or not os.path.lexists(path):
+        return
+    if not overwrite:
         raise click.UsageError(f"{option}: {path} exists; use --overwrite to replace it")
+    if path.resolve() in {source.resolve() for source in inputs if source}:
+        raise click.UsageError(f"{option} cannot name an input")
 
 
-def check_figure(path: Path | None, overwrite: bool) -> None:
+def check_figure(path: Path | None, overwrite: bool, inputs: Iterable[Path | None]) -> None:
     if path and path.suffix.lower() not in _EXTENSIONS:
         raise click.UsageError(f"--plot needs a name that ends in {', '.join(_EXTENSIONS)}")
-    check_new(path, "--plot", overwrite)
+    check_new(path, "--plot", overwrite, inputs)
 
 
 def save_figure(figure: Any, path: Path, overwrite: bool) -> None:

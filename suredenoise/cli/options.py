@@ -39,6 +39,12 @@ def level(text: str) -> float:
     return value
 
 
+def positive(text: str) -> float:
+    if not 0 < (value := float(text)) < math.inf:
+        raise ValueError(f"{text} is not a finite number above 0")
+    return value
+
+
 def _sigma(text: str) -> tuple[float, ...] | Path:
     if Path(text).is_file() and Path(text).suffix[1:2].isalpha():
         return Path(text)
@@ -106,7 +112,9 @@ SHARED = [
     ),
     _option("--variance", type=FILE, metavar="FILE", help="A file with the noise's variance at each sample."),
     _option("--sigma-columns", parse=names, metavar="C", help="The columns of a table that hold error bars."),
-    _option("--gain", parse=level, metavar="G", help="Photon noise, with this many counts for each photon."),
+    _option(
+        "--gain", parse=positive, metavar="G", help="Photon noise, with this many counts for each photon."
+    ),
     _option(
         "--read-noise", parse=level, default="0", metavar="S", help="With --gain: the read noise, in counts."
     ),

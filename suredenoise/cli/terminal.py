@@ -21,6 +21,13 @@ def say(line: str, *, err: bool = False) -> None:
     click.echo(shown.encode(encoding, "backslashreplace").decode(encoding), err=err)
 
 
+class Failure(click.ClickException):
+    """Ends the command with status 1."""
+
+    def show(self, file: Any = None) -> None:
+        say(f"error: {self.message}", err=True)
+
+
 @contextmanager
 def progress_bar(description: str) -> Iterator[Progress | None]:
     """A callback that draws a bar on standard error, if that is a terminal."""

@@ -37,12 +37,12 @@ _STAGES = {
     ),
     2: (
         Stage({Wavelets("sym4", shifts=1): 0.4, Cosines(8, 4, 8): 0.3, Cosines(16, 8, 8): 0.3}, 0),
-        Stage({Cosines(4, 2): 0.6, Cosines(16, 8): 0.6}, 0),
-        Stage({Cosines(4, 1): 1.0, Cosines(16, 4): 0.5, Cosines(8, 2): 0.3, Cosines(2, 1): 0.2}, 0.3),
+        Stage({Cosines(4, 2): 0.5, Cosines(8, 4): 0.3, Cosines(16, 8): 0.4}, 0),
+        Stage({Cosines(4, 1): 1.1, Cosines(16, 4): 0.65, Cosines(2, 1): 0.2}, 0.3),
     ),
     3: (
-        Stage({Wavelets("haar", shifts=2, block=2, penalty=1.8): 0.5, Cosines(8, 4, 8): 0.5}, 0),
-        Stage({Cosines(4, 2): 0.7, Cosines(8, 4): 0.7}, 0.2),
+        Stage({Wavelets("db2", shifts=1, penalty=1.3): 0.4, Cosines(4, 2, 8): 0.3, Cosines(8, 4, 9): 0.3}, 0),
+        Stage({Cosines(8, 4): 0.6, Cosines(4, 2): 0.6, Cosines(2, 1): 0.3}, 0.3),
     ),
 }
 _FITTED_SAMPLES = 2**16

@@ -1,0 +1,128 @@
+"""``suredenoise compare``."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from suredenoise.batch.parts import noise_arguments, transform_arguments, view_of
+from suredenoise.batch.settings import Settings
+from suredenoise.batch.single import read_input
+from suredenoise.cli.figures import check_figure, save_figure
+from suredenoise.cli.options import FILE, NEW_FILE, SHARED, make_settings, names, parsed, positive
+from suredenoise.cli.terminal import Failure, progress_bar, say
+from suredenoise.containers import output_dtype
+from suredenoise.io import FileError, Record
+from suredenoise.methods import METHODS, find_method
+
+
+def _methods(text: str) -> list[str]:
+    return list(METHODS) if text == "all" else [find_method(name).name for name in names(text)]
+
+
+@click.command()
+@click.argument("source", required=False, metavar="[INPUT]", type=click.Path(path_type=Path, allow_dash=True))
+@click.option(
+    "--methods",
+    default="sureshrink,james-stein,universal",
+    callback=parsed(_methods),
+    metavar="M,M",
+    show_default=True,
+    help=f"From {', '.join(METHODS)}; or 'all'.",
+)
+@click.option("--reference", type=FILE, metavar="FILE", help="The clean data, to score against.")
+@click.option(
+    "--add-noise",
+    callback=parsed(positive),
+    metavar="SIGMA",
+    help="Take the input as clean, and add white noise to it.",
+)
+@click.option(
+    "--plot",
+    type=NEW_FILE,
+    metavar="FILE.png",
+    help="Draw the outputs, and each level's SURE curve with both thresholds.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the rows as JSON.")
+def compare(
+    source: Path | None,
+    methods: list[str],
+    reference: Path | None,
+    add_noise: float | None,
+    plot: Path | None,
+    as_json: bool,
+    jobs: int | None,
+    **options: Any,
+) -> None:
+    """Compare methods on a file, or with no input on Donoho and Johnstone's four signals."""
+    settings = make_settings(options)
+    if reference and (add_noise or not source):
+        raise click.UsageError("--reference needs an INPUT, and cannot go with --add-noise")
+    for_files = [settings.variance, settings.noise_from, settings.noise_region, settings.gain, settings.axes]
+    if not source and (any(for_files) or isinstance(settings.sigma, Path)):
+        raise click.UsageError("options about a file's axes or noise need an INPUT")
+    check_figure(plot, settings.overwrite, [source, reference])
+    try:
+        with progress_bar("Comparing") as progress:
+            shared = transform_arguments(settings) | {"workers": jobs, "progress": progress}
+            if source is None:
+                table = _on_signals(methods, add_noise or 1, settings, shared)
+            else:
+                table = _on_file(source, methods, reference, add_noise, settings, shared)
+        for line in (json.dumps(table.as_dicts(), indent=2) if as_json else str(table)).splitlines():
+            say(line)
+        if plot:
+            save_figure(table.plot(source.name if source else None), plot, settings.overwrite)
+    except (ValueError, TypeError, OSError) as error:
+        raise Failure(str(error)) from None
+
+
+compare.params[4:4] = SHARED
+
+
+def _usable(methods: list[str], dimensions: int) -> list[str]:
+    """All the methods means all that suit the data."""
+    return [name for name in methods if name != "nonlocal" or dimensions > 1 or methods != list(METHODS)]
+
+
+def _on_signals(methods: list[str], level: float, settings: Settings, shared: dict[str, Any]) -> Any:
+    from suredenoise.comparison import compare_signals
+
+    if isinstance(settings.sigma, tuple):
+        shared = shared | {"sigma": settings.sigma[0]}
+    elif settings.noise != "auto":
+        shared = shared | {"noise": settings.noise}
+    return compare_signals(_usable(methods, 1), add_noise=level, **shared)
+
+
+def _on_file(
+    source: Path,
+    methods: list[str],
+    reference: Path | None,
+    level: float | None,
+    settings: Settings,
+    shared: dict[str, Any],
+) -> Any:
+    from suredenoise.comparison import compare as compare_methods
+
+    record = _read(source, settings)
+    if record.others:
+        say(f"note: the file holds {len(record.parts)} arrays, and the first is compared", err=True)
+    clean = view_of(_read(reference, settings), settings).data if reference else None
+    if level:
+        clean = view_of(record, settings).data
+        noise = np.random.default_rng(0).normal(0, level, record.data.shape)
+        record = replace(record, data=(record.data + noise).astype(output_dtype(record.data.dtype)))
+    view = view_of(record, settings)
+    options = shared | view.axes | noise_arguments(record, view, settings)
+    return compare_methods(view.data, _usable(methods, len(view.layout.space)), reference=clean, **options)
+
+
+def _read(path: Path, settings: Settings) -> Record:
+    try:
+        return read_input(path, settings.table)
+    except FileError as error:
+        raise FileError(f"{path}: {error}") from error
