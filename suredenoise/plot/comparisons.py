@@ -16,7 +16,7 @@ from suredenoise.containers import unwrap
 from suredenoise.plot.curves import Curve, sure_curves
 from suredenoise.plot.labels import find_labels
 from suredenoise.plot.style import BLUE, GREY, INK, ORANGE, SERIES, new_figure, style
-from suredenoise.plot.view import View, draw_signal, grey_limits
+from suredenoise.plot.view import View, draw_signal, shared_limits
 
 _WIDTH = 13
 _MOST_IMAGES_ACROSS = 4
@@ -135,7 +135,7 @@ def _draw_outputs(
     titles += [_caption(row.method, separator, row.risk, row.mse, row.psnr) for row in table]
     shown = [view.take(unwrap(data).values) for data in (table.data, *(row.result.data for row in table))]
     if view.is_image:
-        limits = grey_limits(shown[1])
+        limits = shared_limits(*shown[:2])
         for axes, planes, title in zip(panels, shown, titles, strict=True):
             view.draw_image(axes, planes, limits, title)
         return

@@ -14,7 +14,7 @@ from suredenoise.layout import Layout, choose_layout
 from suredenoise.plot.labels import Labels, find_labels
 from suredenoise.plot.noise import draw_noise
 from suredenoise.plot.style import GREY, ORANGE, SERIES, new_figure, style
-from suredenoise.plot.view import View, draw_signal, grey_limits
+from suredenoise.plot.view import View, draw_signal, shared_limits
 from suredenoise.result import Result
 
 _WIDTH = 12
@@ -105,7 +105,7 @@ def _find_layout(contents: Contents, result: Result, axes: Any, channel_axis: An
 
 
 def _draw_images(part: SubFigure, view: View, before: Array, after: Array) -> None:
-    removed, limits = before - after, grey_limits(after)
+    removed, limits = before - after, shared_limits(before, after)
     powers = energy(removed[np.isfinite(removed)])
     reach = 3 * math.sqrt(powers.mean()) if powers.any() else 1
     panels = part.subplots(1, 3)

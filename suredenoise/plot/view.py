@@ -87,12 +87,18 @@ def real(values: Array) -> Array:
     return np.abs(values) if values.dtype.kind == "c" else values
 
 
-def grey_limits(planes: Array) -> tuple[float, float]:
+def shared_limits(noisy: Array, denoised: Array) -> tuple[float, float]:
+    """Black and white for the output, widened where heavy noise would saturate the input."""
+    ends = (*grey_limits(denoised), *grey_limits(noisy, percent=5))
+    return min(ends), max(ends)
+
+
+def grey_limits(planes: Array, percent: float = 0.2) -> tuple[float, float]:
     """Black and white, set so that a few hot pixels do not darken the rest."""
     present = real(planes[np.isfinite(planes)])
     if not present.size:
         return 0, 1
-    low, high = np.percentile(present[:: present.size // 2**16 | 1], [0.2, 99.8]).tolist()
+    low, high = np.percentile(present[:: present.size // 2**16 | 1], [percent, 100 - percent]).tolist()
     if low == high:
         low, high = present.min(), present.max()
     margin = 0 if low < high else abs(low) or 1
