@@ -54,7 +54,12 @@ class Block:
         origin = np.sort(stack[index])[..., len(_DIAGONAL) // 2]
         out = np.empty(stack.shape, dtype)
         values = _pointwise(lambda region: noise.whiten(cut(stack, region), origin, dtype), out, runner)
-        return Whitened(values, None if self.sigma is None else noise.whiten_variance(self.sigma, dtype))
+        return Whitened(
+            values,
+            noise.local_variance(stack, dtype)
+            if self.sigma is None
+            else noise.whiten_variance(self.sigma, dtype),
+        )
 
     def restore(self, noise: NoiseModel, removed: Array, runner: Runner) -> Array:
         """The denoised stack, with the gaps as they came."""

@@ -1,32 +1,100 @@
-"""Choosing and fitting a noise model."""
+"""Choosing and fitting a noise model. Cheap tests on all items at once let white noise take a short path."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from suredenoise.arrays import Array
-from suredenoise.geometry import sample
+from suredenoise.arrays import LEADING, Array
+from suredenoise.noise import notes
+from suredenoise.noise.blocks import block_sides, masked_mean
+from suredenoise.noise.channels import choose_basis
+from suredenoise.noise.curves import Curve
+from suredenoise.noise.detailed import fit_detailed, with_curves
+from suredenoise.noise.flattest import Floor, image_floor
+from suredenoise.noise.intensity import Scatter, fit_lines, is_clear
 from suredenoise.noise.model import NoiseModel
+from suredenoise.noise.sample import Sample
+from suredenoise.noise.signals import signal_floor
 from suredenoise.threads import Runner
-from suredenoise.transform import Transform, find_wavelet
 
 KINDS = ("auto", "white", "colored", "poisson")
 
-
-def _basis(items: int, channels: int) -> Array | None:
-    if channels == 1:
-        return None
-    cosines = np.cos(np.pi * np.outer(np.arange(channels), np.arange(channels) + 0.5) / channels)
-    return np.tile(cosines / np.linalg.norm(cosines, axis=1, keepdims=True), (items, 1, 1))
+_SAMPLES = {1: (2**15, 1024), 2: (2**17, 32)}
+"""By dimension, the samples of each row to look at, and the side of the pieces that they come in."""
+_OTHER_SAMPLES = (2**17, 16)
+_ROUNDING = 1e-14
 
 
 def known_noise(stack: Array, sigma: Array) -> NoiseModel:
-    """The white model with a given `sigma`, of shape ``(items, channels)``."""
-    return NoiseModel(sigma, np.zeros_like(sigma), _basis(*sigma.shape))
+    """The white model with a given `sigma`, of shape ``(items, channels)``. Constant channels get none."""
+    axes = tuple(range(2, stack.ndim))
+    corner = stack[..., *[slice(8)] * (stack.ndim - LEADING)]
+    for row in zip(*np.nonzero(corner.min(axis=axes) == corner.max(axis=axes)), strict=True):
+        if stack[row].min() == stack[row].max():
+            sigma = sigma.copy()
+            sigma[row] = 0
+    return NoiseModel(sigma, np.zeros_like(sigma), choose_basis(stack, sigma))
 
 
 def fit_noise(stack: Array, missing: Array | None, kind: str, runner: Runner) -> NoiseModel:
     """The model of each item of a finite stack. `missing` marks the samples that were filled in."""
-    x = sample(stack, 2**16, 256 if stack.ndim > 4 else 4096).astype(np.float64)
-    x = x.reshape(-1, *x.shape[2:])
-    finest = Transform(find_wavelet("db2"), (1,) * (x.ndim - 2)).decompose(x)[-1]
-    scale = (np.median(np.abs(finest).reshape(len(x), -1), axis=1) / 0.6745).reshape(stack.shape[:2])
-    return NoiseModel(scale, np.full_like(scale, 0.02), _basis(*scale.shape))
+    form, space = stack.shape[:2], stack.shape[LEADING:]
+    is_signal = len(space) == 1
+    sample = Sample.of(
+        stack, missing, *_SAMPLES.get(len(space), _OTHER_SAMPLES), block_sides(space, volume=64)
+    )
+    floor = signal_floor(sample) if is_signal else image_floor(sample)
+    model = _white(stack, sample, floor)
+    if kind == "white":
+        return model
+
+    noisy = model.scale > 0
+    rises = (floor.rises.reshape(form) & noisy).any(axis=1)
+    if kind == "colored":
+        detailed = noisy.any(axis=1)
+    elif is_signal:
+        model = replace(model, notes=(*model.notes, notes.TRY_COLORED)) if rises.any() else model
+        model, detailed = _with_lines(model, sample, kind == "poisson"), np.zeros(len(stack), bool)
+    else:
+        varies = Scatter.of(sample.blocks).varies().reshape(form) | (kind == "poisson")
+        detailed = rises | (varies & noisy).any(axis=1)
+
+    def fit_item(item: int) -> NoiseModel:
+        one = slice(item, item + 1)
+        white = model.for_items(one, *form, len(space))
+        if not detailed[item]:
+            return white
+        return fit_detailed(stack[one], None if missing is None else missing[one], kind, white, rises[item])
+
+    if detailed.any():
+        model = NoiseModel.concatenate(runner.map(fit_item, range(len(stack))))
+    if kind == "poisson" and model.kind != kind:
+        return replace(model, curves=np.full(form, None), notes=(*model.notes, notes.EVEN))
+    return model
+
+
+def _white(stack: Array, sample: Sample, floor: Floor) -> NoiseModel:
+    blocks, form = sample.blocks, stack.shape[:2]
+    sigma = np.sqrt(floor.variance)
+    sigma *= sigma > _ROUNDING * masked_mean(np.abs(blocks.mean), blocks.live)
+    remarks: tuple[str, ...] = ()
+    if (sigma < sample.step / 12**0.5).any():
+        sigma, remarks = np.maximum(sigma, sample.step / 12**0.5), (notes.QUANTISED,)
+    scale = sigma.reshape(form)
+    if not scale.any(axis=1).all():
+        remarks += (notes.NOISE_FREE,)
+    # The model claims noise in filled and clipped regions too.
+    uncertainty = np.hypot(floor.uncertainty, sample.silent_share / 2).reshape(form)
+    return NoiseModel(scale, uncertainty, choose_basis(stack, scale), notes=remarks)
+
+
+def _with_lines(model: NoiseModel, sample: Sample, insist: bool) -> NoiseModel:
+    """The model of signals, with photon noise in the rows that show it."""
+    scatter = Scatter.of(sample.blocks)
+    rows = np.flatnonzero((scatter.varies() | insist) & (model.scale.ravel() > 0))
+    if not len(rows):
+        return model
+    lines = fit_lines(scatter[rows])
+    clear = lines.rise > 2 * lines.error if insist else is_clear(scatter[rows], lines, 0.4)
+    curves: list[Curve | None] = [lines.curve(row) if found else None for row, found in enumerate(clear)]
+    return with_curves(model, rows, curves, sample[rows])

@@ -1,0 +1,80 @@
+"""Telling the blocks that hold noise from those that are filled, clipped or drawn, and finding quantisation."""
+
+import numpy as np
+
+from suredenoise.arrays import Array, spread
+from suredenoise.noise.blocks import masked_mean
+
+_PILE = 0.002
+"""The share of samples at the least or greatest value that suggests clipping."""
+_MOST_CLIPPED = 0.04
+_MOST_TIED = 0.5
+_FINE_STEPS = 3.5
+"""Where neighbours differ by no more steps than this, noise makes ties by itself."""
+
+
+def inspect(samples: Array, present: Array, low: Array, high: Array) -> tuple[Array, Array]:
+    """Which of the `present` blocks are live, and each row's quantisation step, or 0 where it does not matter.
+
+    `samples` has the shape ``(rows, *sides, blocks)``, and lies between `low` and `high`.
+    """
+    flat = samples.reshape(len(samples), -1, samples.shape[-1])
+    size, count = flat.shape[1:]
+    # Noise alone seldom repeats a value three times running, or piles up at the ends.
+    same = flat[:, 1:] == flat[:, :-1]
+    if not same.any():
+        return present, np.zeros(len(flat))
+    runs = np.count_nonzero((same[:, 1:] & same[:, :-1]).reshape(len(flat), -1), axis=1)
+    rows = np.flatnonzero(runs > _PILE * size * count)
+    live, step = present.copy(), np.zeros(len(flat))
+    if len(rows):
+        live[rows], step[rows] = _inspect_ties(samples[rows], present[rows], low[rows], high[rows])
+    return live, step
+
+
+def _inspect_ties(samples: Array, present: Array, low: Array, high: Array) -> tuple[Array, Array]:
+    rows, *sides, count = samples.shape
+    inner = [slice(1 if side > 1 else 0, None) for side in sides]
+    # The largest change from the sample before along any axis, so that repeated rows alone are no ties.
+    jumps = np.zeros_like(samples[:, *inner])
+    for axis in np.flatnonzero(np.array(sides) > 1):
+        before = [slice(-1) if other == axis else part for other, part in enumerate(inner)]
+        np.maximum(jumps, np.abs(samples[:, *inner] - samples[:, *before]), out=jumps)
+    jumps = jumps.reshape(rows, -1, count) * present[:, None]
+    changes = np.count_nonzero(jumps, axis=1)
+    step = _step(jumps.reshape(rows, -1), high - low)
+    varying = changes > 0
+    fine = jumps.sum(axis=1) <= _FINE_STEPS * step[:, None] * changes
+
+    # Enlarging by repetition ties samples everywhere. Fill and drawing tie them in some blocks, or nearly all.
+    tied = 1 - changes / jumps.shape[1]
+    typical = masked_mean(tied, varying & ~fine)[:, None]
+    untied = (
+        (tied <= 1.5 * typical + 1 / min(jumps.shape[1], 7)) & (tied < _MOST_TIED) & (typical < _MOST_TIED)
+    )
+
+    flat = samples.reshape(rows, -1, count)
+    at_low, at_high = ((flat == spread(end, flat)).mean(axis=1) for end in (low, high))
+    at_low, at_high = (share * (share.mean(axis=1, keepdims=True) > _PILE) for share in (at_low, at_high))
+    # Small counts are often zero without being clipped.
+    counts = masked_mean(fine, (varying & (at_low > _MOST_CLIPPED)) * 1.0)[:, None] > 0.7
+    steps = (high - low < 8.5 * step)[:, None]
+    unclipped = steps | (at_low * ~(fine & counts) + at_high <= _MOST_CLIPPED)
+    live = varying & (fine | untied)
+    enough = (live & unclipped).sum(axis=1, keepdims=True) >= 0.05 * live.sum(axis=1, keepdims=True)
+    return live & (unclipped | ~enough), step * (live & fine).any(axis=1)
+
+
+def _step(jumps: Array, extent: Array) -> Array:
+    """The spacing of values that were rounded; 0 for the few levels of a drawing, or for no spacing at all."""
+    changed = jumps > 0
+    least = np.where(changed, jumps, np.inf).min(axis=1)
+    least = np.where(np.isfinite(least), least, 1)
+    steps = np.minimum(jumps, 20 * least[:, None]) / least[:, None]
+    regular = masked_mean(np.abs(steps - np.rint(steps)) < 0.1, changed * 1.0) > 0.95
+    single = masked_mean(steps < 1.5, changed * 1.0)
+    levels = extent / least
+    rounded = (
+        (levels > 15.5) | (levels > 3.5) & (single > 0.9) | (levels > 1.5) & (changed.mean(axis=1) > 0.1)
+    )
+    return np.where(regular & rounded, least, 0)
