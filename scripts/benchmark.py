@@ -237,13 +237,14 @@ def resources(only=""):
     return table(["Ten times the samples", "Time", "Growth", "Peak memory", "Over the input's size"], rows)
 
 
+PARTS = {part.__name__: part for part in (library, commands, resources)}
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (library, commands, resources)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("parts", nargs="*", default=["library", "commands"], help=", ".join(parts))
+    parser.add_argument("parts", nargs="*", default=["library", "commands"], help=", ".join(PARTS))
     parser.add_argument("--only", default="", help="run the rows whose name holds this text")
     chosen = parser.parse_args()
     for part in chosen.parts:
-        print(parts[part](chosen.only), end="\n\n", flush=True)
+        print(PARTS[part](chosen.only), end="\n\n", flush=True)

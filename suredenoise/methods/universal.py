@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from suredenoise.arrays import Array
-from suredenoise.methods.rule import Rule, Shrinker, Sizes
-from suredenoise.methods.thresholds import Hard, Soft, universal_threshold
+from suredenoise.methods.rule import Shrinker, Sizes
+from suredenoise.methods.soft_or_hard import SoftOrHard
+from suredenoise.methods.thresholds import universal_threshold
 
 
 @dataclass(frozen=True)
-class Universal(Rule):
+class Universal(SoftOrHard):
     """One threshold for every band: σ√(2 ln n), for an item of n samples.
 
     Parameters
@@ -18,8 +19,6 @@ class Universal(Rule):
     hard
         Keep the coefficients above the threshold whole. There is then no estimate of the risk.
     """
-
-    hard: bool = False
 
     name = "universal"
     summary = "the threshold sigma*sqrt(2 ln n); smooth, but blurs"

@@ -1,0 +1,38 @@
+"""Regenerate the tables of docs/benchmarks.md. All of them take about half an hour, on an idle machine.
+
+python scripts/make_tables.py [NAME...] --data FOLDER
+"""
+
+import argparse
+import os
+import re
+from functools import partial
+from pathlib import Path
+
+import benchmark
+import benchmark_large
+import quality
+from tune_denoisers import tuning_table
+
+PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
+
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+parser.add_argument("names", nargs="*", help="the tables' names, from the page's comments; by default all")
+parser.add_argument(
+    "--data",
+    type=Path,
+    default=os.environ.get("SUREDENOISE_DATA"),
+    required="SUREDENOISE_DATA" not in os.environ,
+)
+chosen = parser.parse_args()
+
+makers = {
+    name: partial(part, chosen.data) for name, part in (quality.PARTS | {"tuning": tuning_table}).items()
+}
+makers |= benchmark.PARTS | {"large": benchmark_large.large_table}
+for name in chosen.names or makers:
+    print(text := makers[name](), end="\n\n", flush=True)
+    before, after = re.split(
+        f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", PAGE.read_text("utf-8"), flags=re.S
+    )
+    PAGE.write_text(f"{before}{text}\n{after}", "utf-8")
