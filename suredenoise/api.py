@@ -10,7 +10,9 @@ from suredenoise.execution import memory
 from suredenoise.execution.job import Job
 from suredenoise.execution.pipeline import Account
 from suredenoise.execution.selection import with_best_wavelet
+from suredenoise.execution.tasks import RunInto, require_tiles
 from suredenoise.layout import SHORTEST_AXIS
+from suredenoise.lazy_array import is_dask
 from suredenoise.methods import Method
 from suredenoise.noise import NoiseModel
 from suredenoise.reporting import presented, report, untouched
@@ -38,13 +40,14 @@ def denoise(
     Parameters
     ----------
     data
-        An array of any dimension and numeric type; a list; a masked array; a pandas Series or DataFrame; an xarray
-        DataArray; or a Dask or Zarr array. NaN, infinite and masked samples are gaps, and stay as they are.
+        An array of any dimension and numeric type; a list; a masked array; a pandas Series or DataFrame; an
+        xarray DataArray; or a Dask or Zarr array. NaN, infinite and masked samples are gaps, and stay as they
+        are.
     method
         A name from `METHODS`, or a method object with its own options, such as ``SureShrink(hybrid=True)``.
     sigma
-        The standard deviation of white noise in the data's units: a number, one for each channel or item, or one
-        for each sample. By default the noise is estimated.
+        The standard deviation of white noise in the data's units: a number, one for each channel or item, or
+        one for each sample. By default the noise is estimated.
     noise
         ``"auto"``, ``"white"``, ``"colored"``, ``"poisson"``, or a model from `estimate_noise`.
     wavelet, levels
@@ -55,8 +58,8 @@ def denoise(
     shifts
         How many shifts to average along each axis. ``"all"`` is fully shift-invariant.
     axes
-        The axes to transform. The others hold independent items, each with its own noise level and thresholds.
-        By default, every axis of 8 or more samples.
+        The axes to transform. The others hold independent items, each with its own noise level and
+        thresholds. By default, every axis of 8 or more samples.
     channel_axis
         Channels that belong together. Unless `axes` is given, a last axis of 3 or 4 on a 3-D array is colour.
     workers
@@ -67,8 +70,8 @@ def denoise(
     Returns
     -------
     denoised
-        With the input's shape, units and container. It is float32 for float16, float32 and 8- or 16-bit integers,
-        complex for complex, and otherwise float64. It is lazy if the input is.
+        With the input's shape, units and container. It is float32 for float16, float32 and 8- or 16-bit
+        integers, complex for complex, and otherwise float64. It is lazy if the input is.
 
     Examples
     --------
@@ -78,7 +81,9 @@ def denoise(
     >>> bool(np.std(sd.denoise(noisy) - clean) < 0.08)
     True
     """
-    call = check(data, method, sigma, noise, wavelet, levels, mode, shifts, axes, channel_axis, workers, progress)
+    call = check(
+        data, method, sigma, noise, wavelet, levels, mode, shifts, axes, channel_axis, workers, progress
+    )
     return _run(call)[0]
 
 
@@ -108,7 +113,9 @@ def analyze(
     >>> bool(low < np.mean((result.data - clean) ** 2) < high)
     True
     """
-    call = check(data, method, sigma, noise, wavelet, levels, mode, shifts, axes, channel_axis, workers, progress, True)
+    call = check(
+        data, method, sigma, noise, wavelet, levels, mode, shifts, axes, channel_axis, workers, progress, True
+    )
     denoised, job, account = _run(call)
     return untouched(denoised, job) if account is None else report(denoised, job, account)
 
@@ -135,16 +142,52 @@ def estimate_noise(
     call = check(data, noise=noise, axes=axes, channel_axis=channel_axis, workers=workers)
     if not call.job.layout.space:
         raise ValueError(f"data needs an axis of {SHORTEST_AXIS} or more samples to show its noise")
+    if is_dask(call.source.values):
+        return presented(_graphs().fit_noise_model(call.job, call.source, call.runner), call.job)
     return presented(memory.fit_noise_model(call.job, call.source, call.runner), call.job)
 
 
+def analyze_into(out: Any, run_into: RunInto, data: Any, method: str | Method, **options: Any) -> Result:
+    """Analyze lazy data in one pass, in which `run_into` assigns the values to regions of `out`.
+
+    The result's `data` is ``out.array(shape, dtype)``. The options are those of `analyze`.
+    """
+    call = check(data, method, **options, with_account=True)
+    if not call.job.layout.space:
+        return untouched(data, call.job)
+    require_tiles(call.job)
+    job = _settled(call)
+    account = run_into(out, job, call.source, call.runner)
+    assert account is not None
+    return report(out.array(job.layout.shape, job.dtype), job, account)
+
+
 def _run(call: Call) -> tuple[Any, Job, Account | None]:
-    job = call.job
+    job, source = call.job, call.source
     if not job.layout.space:
-        message = f"data of shape {job.layout.shape} is returned unchanged: no axis to denoise has {SHORTEST_AXIS} samples"
-        warnings.warn(message, stacklevel=3)
-        return call.contents.wrap(np.array(call.source.values, job.dtype)), job, None
-    if call.picks_wavelet:
-        job = with_best_wavelet(job, call.source, call.runner.quiet)
-    values, account = memory.run(job, call.source, call.runner)
+        reason = f"no axis to denoise has {SHORTEST_AXIS} samples"
+        warnings.warn(f"data of shape {job.layout.shape} is returned unchanged: {reason}", stacklevel=3)
+        same = _graphs().denoise(job, source) if call.contents.is_lazy else np.array(source.values, job.dtype)
+        return call.contents.wrap(same), job, None
+    job = _settled(call)
+    if call.contents.is_lazy:
+        values = _graphs().denoise(job, source)
+        account = _graphs().take_account(job, source, call.runner) if job.with_account else None
+    else:
+        values, account = memory.run(job, source, call.runner)
     return call.contents.wrap(values), job, account
+
+
+def _settled(call: Call) -> Job:
+    return with_best_wavelet(call.job, call.source, call.runner.quiet) if call.picks_wavelet else call.job
+
+
+def _graphs() -> Any:
+    """The module that builds Dask graphs. Dask is optional, and slow to import."""
+    try:
+        from suredenoise.execution import lazy
+    except ModuleNotFoundError as error:
+        raise ImportError(
+            'lazy data needs Dask; run `pip install ".[all]"` in a clone of suredenoise'
+        ) from error
+    return lazy

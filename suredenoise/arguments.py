@@ -9,7 +9,7 @@ import numpy as np
 from suredenoise.arrays import Array
 from suredenoise.containers import Contents, output_dtype, unwrap
 from suredenoise.execution.job import Job
-from suredenoise.execution.memory import Source
+from suredenoise.execution.source import Source
 from suredenoise.layout import Layout, choose_layout
 from suredenoise.methods import Setting, find_method
 from suredenoise.noise import KINDS, NoiseModel

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from suredenoise.lazy_array import LazyArray
+
 
 @dataclass(frozen=True)
 class Contents:
@@ -47,7 +49,7 @@ def unwrap(data: Any, argument: str = "data") -> Contents:
         )
     elif _is_a(data, "numpy.ma", "MaskedArray"):
         contents = _masked(data, argument)
-    elif _is_a(data, "dask.array", "Array") or _is_a(data, "zarr", "Array"):
+    elif _is_a(data, "dask.array", "Array") or _is_a(data, "zarr", "Array") or isinstance(data, LazyArray):
         contents = Contents(data)
     else:
         try:
@@ -57,6 +59,8 @@ def unwrap(data: Any, argument: str = "data") -> Contents:
     dtype, shape = np.dtype(contents.values.dtype), contents.values.shape
     if dtype.kind not in "iufc":
         raise TypeError(f"{argument} must hold integers, floats or complex numbers, not {dtype}")
+    if any(length != length for length in shape):
+        raise ValueError(f"{argument} has chunks of unknown size; call its compute_chunk_sizes() first")
     if 0 in shape:
         raise ValueError(
             f"{argument} is empty: its shape is {shape}, and every axis needs at least one sample"

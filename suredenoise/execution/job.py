@@ -1,6 +1,5 @@
 """A checked request, and how it is cut into blocks. The cuts depend on the data's shape alone."""
 
-import itertools
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 from suredenoise.arrays import Array, Region
 from suredenoise.geometry import Tile, sample_regions, tiles
 from suredenoise.layout import Layout
+from suredenoise.lazy_array import runs, shape_of
 from suredenoise.methods import Method, Setting
 from suredenoise.noise import NoiseModel
 
@@ -18,6 +18,7 @@ WHOLE_BYTES = 2**28
 TILE_BYTES = 2**27
 """A larger one is fitted on a sample and denoised in tiles of this size."""
 SAMPLE_BYTES = 2**25
+BATCH_BYTES = 2**25
 _SAMPLE_BLOCK = 2**19
 _GROUP_SAMPLES = 2**17
 
@@ -55,22 +56,18 @@ class Job:
     def is_tiled(self) -> bool:
         return math.prod(self.layout.space) > self._samples(WHOLE_BYTES)
 
-    def groups(self, samples: int = _GROUP_SAMPLES) -> list[Group]:
+    def groups(self, samples: int = _GROUP_SAMPLES, first: int = 0) -> list[Group]:
         """Runs of items of about so many samples together, or single items that are larger."""
-        room, steps = max(samples // self.layout.item_size, 1), []
-        for length in reversed(self.layout.items):
-            steps.insert(0, min(room, length))
-            room = max(room // length, 1)
-        cuts = [
-            [slice(at, min(at + step, length)) for at in range(0, length, step)]
-            for length, step in zip(self.layout.items, steps, strict=True)
-        ]
-        groups, place = [], 0
-        for region in itertools.product(*cuts):
-            count = math.prod(part.stop - part.start for part in region)
+        groups, place = [], first
+        for region in runs(self.layout.items, samples // self.layout.item_size):
+            count = math.prod(shape_of(region))
             groups.append(Group(region, slice(place, place + count)))
             place += count
         return groups
+
+    def batches(self) -> list[Group]:
+        """Runs of items that are worth a read and a task of their own. A large item is alone in its batch."""
+        return self.groups(1 if self.is_tiled else BATCH_BYTES // self.dtype.itemsize)
 
     def tiles(self) -> list[Tile]:
         """The tiles of a large item."""

@@ -1,63 +1,50 @@
-"""Running a job on threads, with the output in memory."""
+"""Running a job on this process's threads."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from suredenoise.arrays import Array, Region
-from suredenoise.execution.block import Block
+from suredenoise.arrays import Array
 from suredenoise.execution.job import Group, Job
-from suredenoise.execution.pipeline import Account, denoise_block, make_plan, model_noise
-from suredenoise.geometry import Tile
+from suredenoise.execution.pipeline import Account
+from suredenoise.execution.source import Source
+from suredenoise.execution.tasks import (
+    Portion,
+    denoise_items,
+    model_batch,
+    plan_batch,
+    portions,
+    store_portion,
+)
 from suredenoise.noise import NoiseModel
-from suredenoise.threads import SERIAL, Runner
-
-
-@dataclass(frozen=True)
-class Source:
-    """The caller's values, and their noise levels if given sample by sample. Both only need to be sliceable."""
-
-    values: Any
-    sigma: Any = None
-
-    def read(self, job: Job, regions: list[Region]) -> Block:
-        def cut(array: Any) -> list[Array]:
-            return [np.asarray(array[region]) for region in regions]
-
-        return Block.of(job, cut(self.values), None if self.sigma is None else cut(self.sigma))
+from suredenoise.threads import Runner
 
 
 def run(job: Job, source: Source, runner: Runner) -> tuple[Array, Account | None]:
-    groups = job.groups()
-    if len(groups) == 1 and not job.is_tiled:
-        return denoise_block(job, groups[0], source.read(job, [job.layout.region(groups[0].region)]), runner)
+    if not job.is_tiled:
+        return denoise_items(job, 0, source, runner)
     out = np.empty(job.layout.shape, job.dtype)
+    return out, run_into(out, job, source, runner)
 
-    def whole(group: Group, threads: Runner) -> Account | None:
-        region = job.layout.region(group.region)
-        out[region], account = denoise_block(job, group, source.read(job, [region]), threads)
-        return account
 
-    def tiled(group: Group, threads: Runner) -> Account | None:
-        plan = make_plan(job, group, source.read(job, job.fitted_regions(group)), threads)
+def run_into(out: Any, job: Job, source: Source, runner: Runner) -> Account | None:
+    """Assign each portion to its region of `out`. They take turns, so more threads need no more memory."""
 
-        def one(tile: Tile, threads: Runner) -> Account | None:
-            block = source.read(job, [job.layout.region(group.region, tile.outer)])
-            core = job.layout.region(group.region, tile.core)
-            out[core], account = denoise_block(job, group, block, threads, plan, tile)
-            return account
+    def one_batch(parts: list[Portion], threads: Runner) -> Account | None:
+        batch = parts[0].batch
+        plan = plan_batch(job, batch, source.sample(job, batch), threads) if job.is_tiled else None
+        return Account.of_tiles(
+            threads.in_turn(
+                lambda part, threads: store_portion(job, out, part, plan, source[part.outer], threads), parts
+            )
+        )
 
-        return Account.of_tiles(threads.in_turn(one, job.tiles()))
-
-    # Whole groups go to threads when there are enough to share out, and their memory is no concern.
-    if len(groups) >= 2 * runner.workers and job.layout.item_size <= 2**22:
-        return out, Account.of_items(runner.map(lambda group: whole(group, SERIAL), groups))
-    return out, Account.of_items(runner.in_turn(tiled if job.is_tiled else whole, groups))
+    return Account.of_items(runner.in_turn(one_batch, portions(job)))
 
 
 def fit_noise_model(job: Job, source: Source, runner: Runner) -> NoiseModel:
-    def fit(group: Group) -> NoiseModel:
-        return model_noise(job, group, source.read(job, job.fitted_regions(group)), SERIAL)
+    def fit(batch: Group) -> NoiseModel:
+        return model_batch(job, batch, source.sample(job, batch))
 
-    return NoiseModel.concatenate(runner.map(fit, job.groups()))
+    in_memory = isinstance(source.values, np.ndarray)
+    return NoiseModel.concatenate(runner.map(fit, job.groups() if in_memory else job.batches()))

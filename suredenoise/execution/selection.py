@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from suredenoise.execution.job import Job
-from suredenoise.execution.memory import Source
 from suredenoise.execution.pipeline import model_noise
+from suredenoise.execution.source import Source
 from suredenoise.geometry import sample
 from suredenoise.methods import Method, Setting
 from suredenoise.methods.frame import choose_transform
