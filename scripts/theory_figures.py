@@ -1,14 +1,9 @@
-"""Draw the two figures of docs/theory.md into images/."""
-
-from pathlib import Path
+"""The two figures of docs/theory.md, which make_figures.py saves."""
 
 import numpy as np
-from PIL import Image
 
 from suredenoise import stein
 from suredenoise.plot.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, new_figure, style
-
-IMAGES = Path(__file__).resolve().parent.parent / "images"
 
 
 def risk_figure(draws=40_000):
@@ -54,17 +49,3 @@ def shrinkage_figure(seed=1):
         loss = np.sum((estimate - theta) ** 2)
         style(axes, f"{name}: loss {loss:.1f}", "True mean θ", "Estimate" if axes is panels[0] else "")
     return figure
-
-
-def main(folder=IMAGES):
-    for name, figure in {"james-stein-risk": risk_figure(), "james-stein-draw": shrinkage_figure()}.items():
-        path = Path(folder, f"{name}.png")
-        figure.savefig(path)
-        with Image.open(path) as image:  # a palette makes the file a third of the size
-            small = image.convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE)
-        small.save(path, optimize=True)
-        print(path)
-
-
-if __name__ == "__main__":
-    main()

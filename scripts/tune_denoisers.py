@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from markdown_table import table
 from scipy.ndimage import gaussian_filter
 from skimage.data import camera
 from skimage.metrics import peak_signal_noise_ratio
@@ -50,11 +51,11 @@ def tuning_table(data=None):
         (image.astype(float), image + np.random.default_rng(seed).normal(0, SIGMA, image.shape))
         for seed, image in enumerate(images)
     ]
-    lines = ["| Denoiser | Best in the grid | `sd.tune` | `calibrate_denoiser` |", "|---|---|---|---|"]
+    rows = []
     for name, (denoiser, grid) in DENOISERS.items():
         means = np.mean([scores(denoiser, grid, *pair) for pair in pairs], axis=0)
-        lines.append(f"| {name} | " + " | ".join(f"{mean:.2f}" for mean in means) + " |")
-    return "\n".join(lines)
+        rows.append([name, *(f"{mean:.2f}" for mean in means)])
+    return table(["Denoiser", "Best in the grid", "`sd.tune`", "`calibrate_denoiser`"], rows)
 
 
 def main():

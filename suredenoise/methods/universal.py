@@ -23,9 +23,5 @@ class Universal(SoftOrHard):
     name = "universal"
     summary = "the threshold sigma*sqrt(2 ln n); smooth, but blurs"
 
-    @property
-    def is_continuous(self) -> bool:
-        return not self.hard
-
     def fit_band(self, z: Array, sizes: Sizes) -> Shrinker:
-        return (Hard if self.hard else Soft)(np.full(len(z), universal_threshold(sizes.samples)))
+        return self.shrinker(np.full(len(z), universal_threshold(sizes.samples)))

@@ -143,6 +143,8 @@ def test_the_comparison_script_runs_on_a_users_file(tmp_path):
     assert (tmp_path / "comparison.png").stat().st_size > 0
 
 
-def test_the_theory_figures_are_small(tmp_path):
-    runpy.run_path(str(SCRIPTS / "theory_figures.py"))["main"](tmp_path)
-    assert [path.stat().st_size < 50_000 for path in tmp_path.glob("*.png")] == [True, True]
+def test_the_theory_figures_show_that_shrinking_lowers_the_loss():
+    script = runpy.run_path(str(SCRIPTS / "theory_figures.py"))
+    losses = [float(axes.get_title("left").split()[-1]) for axes in script["shrinkage_figure"]().axes]
+    assert losses == sorted(losses, reverse=True)
+    assert len(script["risk_figure"](draws=100).axes[0].lines) >= 5
