@@ -84,7 +84,9 @@ class Tally:
         peak = level * self.unevenness / np.maximum(self.count, 1)
         chance = np.sum(2 * level**2 * self.unevenness + 4 * peak * errors)
         # An error in the noise level is mostly bias, which items share, so it adds up without cancelling.
-        doubt = np.sum(2 * noise.uncertainty * np.abs(2 * self.covariance - self.noise)) / unit
+        # Bands that are kept and bands that are removed offset each other only if one level serves both.
+        swayed = np.abs(2 * self.covariance - self.noise) if noise.kind == "white" else self.noise
+        doubt = np.sum(2 * noise.uncertainty * swayed) / unit
         margin = _NORMAL_95 * math.sqrt(chance + doubt**2) * unit
         # Parameters picked by SURE make it hopeful, by about the cube root of each band's size.
         optimism = np.sum(noise.scale**2) * sum(band.size ** (1 / 3) for band in self.bands)

@@ -13,8 +13,10 @@ SIDE = 8
 
 # BLAS starts threads for larger products, which costs more than it saves and fights the caller's own.
 _SERIAL_PRODUCT = 2**18
+_SERIAL_DOT = 2**13
 
 
+@lru_cache
 def block_sides(space: Shape, side: int = SIDE, volume: int = 512) -> Shape:
     """The longest sides up to `side` that keep a block within `volume`. The longest axis keeps at least 4."""
     sides = [min(length, side) for length in space]
@@ -36,16 +38,27 @@ def windows(x: Array, sides: Shape, steps: Shape) -> Array:
 
 def cut(x: Array, sides: Shape, steps: Shape | None = None) -> Array:
     """The blocks of ``(rows, pieces, *space)``, as ``(rows, *sides, blocks)``."""
+    if len(sides) == 1 and steps is None:
+        return x[..., : x.shape[-1] // sides[0] * sides[0]].reshape(len(x), -1, sides[0]).swapaxes(1, 2)
     return windows(x, sides, steps or sides).reshape(len(x), *sides, -1)
 
 
 def product(matrix: Array, x: Array) -> Array:
     """``matrix @ x`` on one thread."""
     columns = max(_SERIAL_PRODUCT // matrix.shape[-1] // matrix.shape[-2], 1)
+    if x.shape[-1] <= columns:
+        whole: Array = matrix @ x
+        return whole
     out = np.empty((*x.shape[:-2], matrix.shape[-2], x.shape[-1]), x.dtype)
     for at in range(0, x.shape[-1], columns):
         np.matmul(matrix, x[..., at : at + columns], out=out[..., at : at + columns])
     return out
+
+
+def dot(a: Array, b: Array) -> Array:
+    """Inner products along the last axis, on one thread."""
+    sums: Array = np.vecdot(a, b) if a.shape[-1] <= _SERIAL_DOT else np.einsum("...b,...b->...", a, b)
+    return sums
 
 
 @lru_cache
@@ -65,6 +78,12 @@ def indices(sides: Shape) -> Array:
     return np.indices(sides).reshape(len(sides), -1)
 
 
+def averaging(groups: Array) -> Array:
+    """Rows of flags or weights over a block's frequencies, scaled to take means."""
+    weights: Array = groups / np.maximum(groups.sum(axis=1, keepdims=True), 1)
+    return weights
+
+
 def coefficients(samples: Array) -> Array:
     """Blocks of shape ``(rows, *sides, blocks)`` in the basis of `waves`, as ``(rows, frequencies, blocks)``."""
     rows, *sides, count = samples.shape
@@ -75,12 +94,16 @@ def coefficients(samples: Array) -> Array:
 
 def masked_mean(values: Array, mask: Array) -> Array:
     """The mean along the last axis of the values that `mask` picks; 0 where it picks none."""
-    mean: Array = np.einsum("...b,...b->...", values, mask) / np.maximum(mask.sum(axis=-1), 1)
+    weights = mask.astype(np.float64)
+    mean: Array = dot(values, weights) / np.maximum(dot(weights, weights), 1)
     return mean
 
 
 def masked_quantile(values: Array, mask: Array, share: float, least: int = 1) -> Array:
     """The quantile along the last axis of the picked values, but not below `least` of them; 0 for none."""
+    if mask.all():
+        size = values.shape[-1]
+        return np.sort(values, axis=-1)[..., min(max(int(share * size), least - 1), size - 1)]
     count = mask.sum(axis=-1, keepdims=True)
     rank = np.minimum(np.maximum((share * count).astype(np.intp), least - 1), count - 1)
     ordered = np.sort(np.where(mask, values, np.inf), axis=-1)
@@ -113,12 +136,11 @@ class Blocks:
 
     def mean_power(self, picked: Array) -> Array:
         """Each frequency's mean over the `picked` blocks, of shape ``(rows, frequencies)``."""
-        return masked_mean(self.power, picked[:, None] * 1.0)
+        return masked_mean(self.power, picked[:, None])
 
     def energies(self, groups: Array, shape: Array | None = None) -> Array:
         """Each block's mean power over each group of frequencies, relative to a spectrum's `shape`.
 
-        `groups` has a row of flags for each group. The answer has the shape ``(groups, rows, blocks)``.
+        `groups` comes from `averaging`. The answer has the shape ``(groups, rows, blocks)``.
         """
-        weights = groups / np.maximum(groups.sum(axis=1, keepdims=True), 1)
-        return product(weights if shape is None else weights / shape[:, None], self.power).swapaxes(0, 1)
+        return product(groups if shape is None else groups / shape[:, None], self.power).swapaxes(0, 1)

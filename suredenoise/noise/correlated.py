@@ -12,7 +12,7 @@ from functools import reduce
 import numpy as np
 
 from suredenoise.arrays import Array
-from suredenoise.noise.blocks import SIDE, Blocks, cut, indices, masked_mean, masked_quantile, waves
+from suredenoise.noise.blocks import SIDE, Blocks, averaging, cut, indices, masked_mean, masked_quantile, waves
 from suredenoise.noise.sample import Sample
 from suredenoise.noise.spectrogram import chi_squared_quantile
 from suredenoise.noise.spectrum import along_axes, knots, responses
@@ -22,8 +22,8 @@ _AS_FLAT = 0.7
 """The share of blocks of pure noise that count as being as flat as the flattest."""
 _EVEN = 0.5
 """With this share of flat blocks, the data is noise throughout."""
-_LEAST_BLOCKS = 10
-_LEVELLING = 0.35
+_MANY_BLOCKS = 80
+_LEVELLING = 0.45
 """In logarithms, the most that noise in an image rises at one level, against its rise at the level before."""
 _SIGNAL_LEVELLING = 0.85
 _ROUNDS = 12
@@ -72,16 +72,15 @@ def flat_spectrum(blocks: Blocks) -> tuple[Array, Array]:
     # Signal shows first at low frequencies, so these weigh most in the choice.
     guides = np.stack([odd, ~odd]) * detail * np.where(numbers.max(axis=0) < SIDE // 2, 4, 1)
     dof = max(np.min(guides.sum(axis=1) ** 2 / np.maximum(np.square(guides).sum(axis=1), 1)), 2)
-    margin = chi_squared_quantile(_AS_FLAT, dof) / chi_squared_quantile(_FLATTEST, dof)
+    # The low quantiles of a few frequencies are too erratic to start from.
+    start = _FLATTEST if dof > 8 else 0.25
+    margin = chi_squared_quantile(_AS_FLAT, dof) / chi_squared_quantile(start, dof)
     live = np.stack([blocks.live] * 2)
     table = _positive(blocks.mean_power(blocks.live))
     for _ in range(3):
         # Frequencies with next to no noise, as after compression, must not decide.
-        energies = blocks.energies(guides, table + table[:, detail].mean(axis=1, keepdims=True) / 2)
-        limit = np.maximum(
-            margin * masked_quantile(energies, live, _FLATTEST),
-            masked_quantile(energies, live, 0, _LEAST_BLOCKS),
-        )
+        energies = blocks.energies(averaging(guides), table + table[:, detail].mean(axis=1, keepdims=True) / 2)
+        limit = margin * masked_quantile(energies, live, start, 2)
         picked = live & (energies <= limit[..., None])
         table = _positive(np.where(odd, blocks.mean_power(picked[1]), blocks.mean_power(picked[0])))
     return table, masked_mean(picked.mean(axis=0), blocks.live)
@@ -145,8 +144,8 @@ def looks_like_noise(octaves: list[Octave]) -> bool:
     jump = math.exp(np.median(first.level() - first.level(finest=True)) / 2)
     after = math.exp(np.median(second.level() - first.level()) / 2)
     # Texture all over can jump by nearly 3 too. A smaller jump must level off well, or many blocks agree on it.
-    least = 1.4 if np.median(first.flat_share) > 0.35 else 1.8 if after**2 < jump else 2.7
-    return jump > max(least, 1.2 * after)
+    least = 1.4 if np.median(first.flat_share) > 0.35 else 1.8 if after**2 < jump else 2.4
+    return jump > max(least, 1.25 * after)
 
 
 def bounded(octaves: list[Octave], trusting: bool, is_camera: bool) -> list[Octave]:
@@ -154,12 +153,13 @@ def bounded(octaves: list[Octave], trusting: bool, is_camera: bool) -> list[Octa
 
     In a camera's channels, the first is brightness and the others are colour.
     """
-    levelling = _LEVELLING if len(octaves[0].banks) > 1 else _SIGNAL_LEVELLING
     level = octaves[0].level(finest=True)
     rise, trusted, result = np.inf, np.full(len(level), trusting), []
     for octave in octaves:
         measured, before = octave.level(), level
-        trusted &= (octave.flat_share > _EVEN) & (octave.count >= 8 * _LEAST_BLOCKS)
+        trusted &= (octave.flat_share > _EVEN) & (octave.count >= _MANY_BLOCKS)
+        levelling = _LEVELLING * np.clip(octave.flat_share / _EVEN, 0.3, 1)
+        levelling = levelling if len(octave.banks) > 1 else _SIGNAL_LEVELLING
         level = np.minimum(measured, before + levelling * np.maximum(rise, 0))
         if is_camera and not octave.is_first:
             # The sensor's channels are independent at coarse scales, so brightness and colour have similar noise

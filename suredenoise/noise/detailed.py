@@ -23,8 +23,8 @@ _OFF_GRID = 3
 """Blocks in line with JPEG's, or with repeated pixels, would miss the noise at their borders."""
 _SHARED = 1.8
 """Brightness has 3 times a channel's fine noise if the channels share it all, and 1 if they share none."""
-_CURVE_UNCERTAINTY = 0.03
-_SPECTRUM_UNCERTAINTY = 0.02
+_CURVE_UNCERTAINTY = 0.045
+_SPECTRUM_UNCERTAINTY = 0.03
 
 
 def fit_detailed(
@@ -76,7 +76,7 @@ def _shared_brightness(sample: Sample, finest: Octave) -> Sample | None:
     live = sample.blocks.live.sum(axis=0, keepdims=True) >= 2
     brightness = sample[np.arange(1)].with_values(sample.values.mean(axis=0, keepdims=True), live)
     own = measure_octaves(brightness, 1)[0].level(finest=True)
-    shared = live.any() and 3 * np.exp(own[0]) > _SHARED * np.exp(finest.level(finest=True)).mean()
+    shared = live.any() and 3 * np.exp(own[0]) > _SHARED * np.exp(np.median(finest.level(finest=True)))
     return brightness if shared else None
 
 

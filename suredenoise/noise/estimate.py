@@ -6,7 +6,7 @@ import numpy as np
 
 from suredenoise.arrays import LEADING, Array
 from suredenoise.noise import notes
-from suredenoise.noise.blocks import block_sides, masked_mean
+from suredenoise.noise.blocks import block_sides, masked_quantile
 from suredenoise.noise.channels import choose_basis
 from suredenoise.noise.curves import Curve
 from suredenoise.noise.detailed import fit_detailed, with_curves
@@ -45,19 +45,20 @@ def fit_noise(stack: Array, missing: Array | None, kind: str, runner: Runner) ->
     )
     floor = signal_floor(sample) if is_signal else image_floor(sample)
     model = _white(stack, sample, floor)
-    if kind == "white":
+    if kind == "white" or (kind == "auto" and not (floor.rises | floor.varies).any()):
         return model
 
     noisy = model.scale > 0
     rises = (floor.rises.reshape(form) & noisy).any(axis=1)
+    varies = (floor.varies.reshape(form) | (kind == "poisson")) & noisy
     if kind == "colored":
         detailed = noisy.any(axis=1)
     elif is_signal:
         model = replace(model, notes=(*model.notes, notes.TRY_COLORED)) if rises.any() else model
-        model, detailed = _with_lines(model, sample, kind == "poisson"), np.zeros(len(stack), bool)
+        model = _with_lines(model, sample, np.flatnonzero(varies), kind == "poisson")
+        detailed = np.zeros(len(stack), bool)
     else:
-        varies = Scatter.of(sample.blocks).varies().reshape(form) | (kind == "poisson")
-        detailed = rises | (varies & noisy).any(axis=1)
+        detailed = rises | varies.any(axis=1)
 
     def fit_item(item: int) -> NoiseModel:
         one = slice(item, item + 1)
@@ -74,27 +75,27 @@ def fit_noise(stack: Array, missing: Array | None, kind: str, runner: Runner) ->
 
 
 def _white(stack: Array, sample: Sample, floor: Floor) -> NoiseModel:
-    blocks, form = sample.blocks, stack.shape[:2]
-    sigma = np.sqrt(floor.variance)
-    sigma *= sigma > _ROUNDING * masked_mean(np.abs(blocks.mean), blocks.live)
+    form, sigma, uncertainty = stack.shape[:2], np.sqrt(floor.variance), floor.uncertainty
     remarks: tuple[str, ...] = ()
-    if (sigma < sample.step / 12**0.5).any():
-        sigma, remarks = np.maximum(sigma, sample.step / 12**0.5), (notes.QUANTISED,)
+    if (sigma <= _ROUNDING * np.abs(sample.blocks.mean).max(axis=1)).any():
+        sigma *= sigma > _ROUNDING * masked_quantile(np.abs(sample.blocks.mean), sample.blocks.live, 0.5)
+    if (sigma < (steps := sample.step / 12**0.5)).any():
+        sigma, remarks = np.maximum(sigma, steps), (notes.QUANTISED,)
     scale = sigma.reshape(form)
-    if not scale.any(axis=1).all():
+    if not sigma.all() and not scale.any(axis=1).all():
         remarks += (notes.NOISE_FREE,)
     # The model claims noise in filled and clipped regions too.
-    uncertainty = np.hypot(floor.uncertainty, sample.silent_share / 2).reshape(form)
+    uncertainty = np.hypot(uncertainty, sample.silent_share / 2).reshape(form)
     return NoiseModel(scale, uncertainty, choose_basis(stack, scale), notes=remarks)
 
 
-def _with_lines(model: NoiseModel, sample: Sample, insist: bool) -> NoiseModel:
-    """The model of signals, with photon noise in the rows that show it."""
-    scatter = Scatter.of(sample.blocks)
-    rows = np.flatnonzero((scatter.varies() | insist) & (model.scale.ravel() > 0))
+def _with_lines(model: NoiseModel, sample: Sample, rows: Array, insist: bool) -> NoiseModel:
+    """The model of signals, with photon noise in those of `rows` that show it."""
     if not len(rows):
         return model
-    lines = fit_lines(scatter[rows])
-    clear = lines.rise > 2 * lines.error if insist else is_clear(scatter[rows], lines, 0.4)
+    sample = sample[rows]
+    scatter = Scatter.of(sample.blocks)
+    lines = fit_lines(scatter)
+    clear = lines.rise > 2 * lines.error if insist else is_clear(scatter, lines, 0.4)
     curves: list[Curve | None] = [lines.curve(row) if found else None for row, found in enumerate(clear)]
-    return with_curves(model, rows, curves, sample[rows])
+    return with_curves(model, rows, curves, sample)

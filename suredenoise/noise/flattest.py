@@ -10,7 +10,8 @@ from functools import lru_cache
 import numpy as np
 
 from suredenoise.arrays import Array, Shape
-from suredenoise.noise.blocks import Blocks, indices, masked_mean, masked_quantile
+from suredenoise.noise.blocks import averaging, indices, masked_mean, masked_quantile
+from suredenoise.noise.intensity import may_vary
 from suredenoise.noise.sample import Sample
 from suredenoise.noise.spectrogram import chi_squared_quantile
 from suredenoise.noise.tones import level_between_tones
@@ -31,6 +32,8 @@ class Floor:
     """The relative standard error of its square root, bias included."""
     rises: Array
     """Whether even the flattest parts have clearly more power at lower frequencies."""
+    varies: Array
+    """Whether the noise may follow the intensity."""
 
 
 @lru_cache
@@ -41,12 +44,11 @@ def low_and_high(sides: Shape, count: int) -> Array:
     return np.stack([(order >= 2) & ~high if (order[~high] >= 2).any() else order == 1, high])
 
 
-def _flattest(blocks: Blocks, groups: Array) -> tuple[Array, Array, Array]:
+def _flattest(guide: Array, measure: Array, live: Array) -> tuple[Array, Array, Array]:
     """The level, the blocks that it was measured in, and the power that picked the very flattest."""
-    guide, measure = blocks.energies(groups)
-    limit = lowest = masked_quantile(guide, blocks.live, _FLATTEST, _LEAST_BLOCKS)
+    limit = lowest = masked_quantile(guide, live, _FLATTEST, _LEAST_BLOCKS)
     for _ in range(3):
-        picked = blocks.live & (guide <= limit[:, None])
+        picked = live & (guide <= limit[:, None])
         variance = masked_mean(measure, picked)
         limit = np.maximum(lowest, _NEARLY_FLAT * variance)
     return variance, picked, lowest
@@ -55,16 +57,18 @@ def _flattest(blocks: Blocks, groups: Array) -> tuple[Array, Array, Array]:
 def image_floor(sample: Sample) -> Floor:
     blocks = sample.blocks
     groups = low_and_high(blocks.sides, blocks.live.shape[1])
-    variance, picked, lowest = _flattest(blocks, groups)
+    guide, measure = blocks.energies(averaging(groups))
+    variance, picked, lowest = _flattest(guide, measure, blocks.live)
     if sample.ghost is not None:
         # Filled gaps smooth some blocks more than others, and those are picked first.
-        ghost = _flattest(sample.with_values(sample.ghost, blocks.live).blocks, groups)[0]
+        ghost_guide, ghost_measure = sample.with_values(sample.ghost, blocks.live).blocks.energies(averaging(groups))
+        ghost = _flattest(ghost_guide, ghost_measure, blocks.live)[0]
         variance /= np.where(ghost > 0, ghost, 1)
     count, unit = np.maximum(picked.sum(axis=1), 1), np.where(variance > 0, variance, np.inf)
     rise = lowest / unit / chi_squared_quantile(_FLATTEST, max(groups[0].sum(), 2))
     rises = rise > _CLEAR_RISE * (1 + _LEAST_BLOCKS / np.maximum(blocks.live.sum(axis=1), 1))
 
-    peak = masked_mean(blocks.power[:, groups[1]], picked[:, None] * 1.0).max(axis=1) / unit
+    peak = blocks.mean_power(picked)[:, groups[1]].max(axis=1) / unit
     rows = np.flatnonzero((variance > 0) & (rises | (peak > 1.3 + 8 / np.sqrt(count))))
     if len(rows):
         between = level_between_tones(sample[rows], lambda frequencies: frequencies.mean(axis=0) >= 0.25)
@@ -73,4 +77,5 @@ def image_floor(sample: Sample) -> Floor:
     # The fewer blocks are flat, the more texture is left in those that were picked.
     share = count / np.maximum(blocks.live.sum(axis=1), 1)
     bias = np.minimum(0.004 / share**0.5 * np.clip(rise, 1, 10), 0.5)
-    return Floor(variance, np.sqrt(0.5 / (count * groups[1].sum()) + bias**2), rises)
+    varies = may_vary(blocks.mean, measure, blocks.live & (guide < 1.4 * measure), groups[1].sum(), unit)
+    return Floor(variance, np.sqrt(0.5 / (count * groups[1].sum()) + bias**2), rises, varies)

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from suredenoise.arrays import Array, Shape
-from suredenoise.noise.blocks import Blocks, indices, masked_mean, masked_quantile
+from suredenoise.noise.blocks import Blocks, averaging, dot, indices, masked_mean, masked_quantile
 from suredenoise.noise.curves import Curve, PhotonCurve, ToneCurve
 from suredenoise.noise.spectrogram import chi_squared_quantile
 from suredenoise.noise.spectrum import hats
@@ -21,19 +21,20 @@ _LEAST_SPREAD = 0.12
 _WHITE_SPREAD = 0.2
 _CORRELATED_SPREAD = 0.25
 """The spread of log variance over intensities that texture alone can seem to give."""
-_LEAST_FLAT = 0.25
+_LEAST_FLAT = 0.12
 """The share of a bin's blocks that must be flat. Pure noise gives about 0.7."""
+_LOW = 0.15
 _KNOTS = 33
 _BINS = 12
 
 
 @lru_cache
 def _thirds(sides: Shape) -> tuple[Array, list[int]]:
-    """Flags for low, middle and high frequencies, and how many each has."""
+    """Means over low, middle and high frequencies, and how many each has."""
     order = indices(sides).sum(axis=0)
     third = np.searchsorted(np.array([0.33, 0.55]) * order.max(), order)
     groups = (third == np.arange(3)[:, None]) & (order >= 2)
-    return groups, groups.sum(axis=1).tolist()
+    return averaging(groups), groups.sum(axis=1).tolist()
 
 
 @dataclass(frozen=True)
@@ -71,17 +72,21 @@ class Scatter:
         """The relative standard deviation of a block's energy."""
         return float((2 / self.dof) ** 0.5)
 
-    def varies(self) -> Array:
-        """A quick test, for each row, of whether the variance may follow the intensity."""
-        count = self.flat.sum(axis=1)
-        level = masked_mean(self.energy, self.flat)[:, None]
-        # A bounded measure of energy, so that a few edges cannot decide.
-        excess = self.energy / np.where(level > 0, self.energy + level, 1)
-        centred = [(v - masked_mean(v, self.flat)[:, None]) * self.flat for v in (excess, self.intensity)]
-        along, spread = (np.einsum("rb,rb->r", each, centred[1]) for each in centred)
-        slope = np.abs(along) / np.sqrt(np.where(spread > 0, spread, np.inf))
-        varies: Array = slope > np.maximum(_CLEAR * self.chance, _LEAST_SPREAD * np.sqrt(count)) / 4.5
-        return varies
+
+def may_vary(intensity: Array, energy: Array, flat: Array, dof: int, level: Array) -> Array:
+    """A quick test, for each row, of whether the `flat` blocks' energy may follow their intensity.
+
+    `level` is the row's white floor, and positive.
+    """
+    weights = flat.astype(np.float64)
+    count = np.maximum(dot(weights, weights), 1)
+    centred = intensity - (dot(intensity, weights) / count)[:, None]
+    centred *= weights
+    # A bounded measure of energy, so that a few edges cannot decide. It moves by a quarter of the log energy.
+    along = 4.5 * dot(energy / (energy + level[:, None]), centred)
+    least = np.maximum(_CLEAR**2 * 2 / dof, _LEAST_SPREAD**2 * count)
+    varies: Array = along * along > least * dot(centred, centred)
+    return varies
 
 
 @dataclass(frozen=True)
@@ -143,7 +148,7 @@ def is_clear(scatter: Scatter, lines: Lines, least_flat: float) -> Array:
     typical = masked_quantile(fitted, scatter.live, 0.1)[:, None]
     raised = scatter.live & (fitted > 1.5 * typical)
     # Peaks and texture also raise the energy of bright blocks, but they change its shape.
-    noisy = masked_mean(scatter.flat & (scatter.energy > fitted / 4), raised * 1.0)
+    noisy = masked_mean(scatter.flat & (scatter.energy > fitted / 4), raised)
     rises = lines.rise > _CLEAR * lines.error
     clear: Array = rises & (noisy >= least_flat) & (noisy * raised.sum(axis=1) >= 6)
     return clear
@@ -162,10 +167,14 @@ def _bins(scatter: Scatter) -> Array:
     for number in range(_BINS):
         inside = numbers == number
         picked = inside & flat
-        if picked.sum() >= max(8, _LEAST_FLAT * inside.sum()):
-            level = np.quantile(energy[picked], 0.35) / chi_squared_quantile(0.35, scatter.dof)
-            bins.append([intensity[picked].mean(), np.log(level + 1e-290), picked.sum()])
-    return np.reshape(bins, (-1, 3)).T
+        if picked.sum() >= 8:
+            level = np.quantile(energy[picked], _LOW) / chi_squared_quantile(_LOW, scatter.dof)
+            if scatter.is_white:
+                # Small counts have heavy tails, which a quantile would miss.
+                level = np.minimum(energy[picked], 3 * np.median(energy[picked])).mean()
+            count = picked.sum()
+            bins.append([intensity[picked].mean(), np.log(level + 1e-290), count, count / inside.sum()])
+    return np.reshape(bins, (-1, 4)).T
 
 
 def fit_curve(scatter: Scatter, insist: bool) -> Curve | None:
@@ -175,21 +184,28 @@ def fit_curve(scatter: Scatter, insist: bool) -> Curve | None:
     """
     lines = fit_lines(scatter)
     line = lines.curve(0) if lines.rise[0] > 2 * lines.error[0] else None
-    centres, levels, counts = _bins(scatter)
+    centres, levels, counts, shares = _bins(scatter)
     if len(centres) < 2 or scatter.flat.sum() < 16 * _BINS:
         return line if insist or is_clear(scatter, lines, 0.4)[0] else None
     errors = np.sqrt(1.6 * scatter.chance**2 / counts + 0.05**2)
-    middle = np.average(levels, weights=counts)
-    spread = np.average((levels - middle) ** 2 - errors**2, weights=np.sqrt(counts))
+    misfit = np.inf if line is None else np.median(np.abs(levels - np.log(line.variance(centres))) / errors)
+    # Texture does not draw a straight line over a wide range, even where few blocks are flat.
+    if scatter.is_white and misfit < 1.5 and len(centres) >= 5 and np.ptp(levels) > np.log(2.5):
+        return line
+    # Fine texture can pass for a few times more white noise, in bins where few blocks are flat.
+    seen = shares >= (0.3 if scatter.is_white and np.ptp(levels) < np.log(8) else _LEAST_FLAT)
+    if seen.sum() < 2:
+        return line if insist else None
+    centres, levels, errors, weights = centres[seen], levels[seen], errors[seen], np.sqrt(counts[seen])
+    middle = np.average(levels, weights=weights)
+    spread = np.average((levels - middle) ** 2 - errors**2, weights=weights)
     least = _WHITE_SPREAD if scatter.is_white else _CORRELATED_SPREAD
     if spread < least**2:
         return line if insist else None
-    if line is not None:
-        misfit = (levels - np.log(line.variance(centres))) / errors
-        if np.mean(np.square(misfit - np.median(misfit))) < (12 if insist else 4):
-            return line
+    if misfit < (3 if insist else 1.5):
+        return line
     if not scatter.is_white:
-        levels = middle + (levels - middle) * (1 - least**2 / spread) ** 0.5 * 0.8
+        levels = middle + (levels - middle) * (1 - least**2 / spread)
     return _smooth(centres, levels, errors**-2, lines.span[0])
 
 

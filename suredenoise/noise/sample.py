@@ -40,16 +40,15 @@ class Sample:
             # Closing a signal's gaps leaves its noise as it was, and adds only jumps.
             order = np.argsort(gaps, axis=-1, kind="stable")
             values, gaps = (np.take_along_axis(each, order, axis=-1) for each in (values, gaps))
-        low, high = (end(values.reshape(len(values), -1), axis=1) for end in (np.min, np.max))
-        if max(-low.min(), high.max()) > _LARGEST:
-            values, low, high = (each.clip(-_LARGEST, _LARGEST) for each in (values, low, high))
+        if stack.dtype.itemsize > 4 and max(-values.min(), values.max()) > _LARGEST:
+            values = values.clip(-_LARGEST, _LARGEST)
         samples = cut(values, sides)
         present, ghost = np.ones((len(values), samples.shape[-1]), bool), None
         if gaps is not None:
             present, ghost = _beside_gaps(gaps, sides)
-        live, step = inspect(samples, present, low, high)
+        live, step = inspect(values, samples, present)
         blocks = Blocks.of(samples, live, None if ghost is None else cut(ghost, sides))
-        return Sample(values, blocks, step, masked_mean(~live, present * 1.0), ghost)
+        return Sample(values, blocks, step, np.zeros(len(live)) if live is present else masked_mean(~live, present), ghost)
 
     def __getitem__(self, rows: Array) -> "Sample":
         ghost = None if self.ghost is None else self.ghost[rows]
@@ -73,6 +72,8 @@ class Sample:
 
 
 def _rows(stack: Array, budget: int, side: int) -> Array:
+    if math.prod(stack.shape[LEADING - 1 :]) <= budget:
+        return stack.reshape(-1, *stack.shape[2:])
     # A sample of blocks can hold more pieces than the budget has room for.
     room = max(budget // math.prod(min(length, side) for length in stack.shape[LEADING:]), 2)
     picked = sample(stack[:, :, :: -(-stack.shape[LEADING - 1] // room)], budget, side)

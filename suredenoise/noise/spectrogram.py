@@ -17,6 +17,14 @@ def _taper(sides: Shape) -> Array:
     return taper / math.sqrt(np.square(taper).sum())
 
 
+@lru_cache
+def tapered_waves(side: int) -> Array:
+    """Rows that give the real parts, then the imaginary ones, of every other frequency but the lowest."""
+    rows = np.fft.rfft(np.diag(_taper((side,))), axis=0)[side // 16 : -1 : 2]
+    rows -= rows.mean(axis=1, keepdims=True)
+    return np.concatenate([rows.real, rows.imag])
+
+
 def _frames(x: Array, sides: Shape, overlap: int, every: int) -> Array:
     view = windows(x, sides, tuple(max(side // overlap, 1) for side in sides))
     frames = view.transpose(0, *range(len(sides) + 1, view.ndim), *range(1, len(sides) + 1))
@@ -45,6 +53,7 @@ def chi_squared_quantile(share: float, dof: float) -> float:
     return float(1 - 2 / (9 * dof) + normal * math.sqrt(2 / (9 * dof))) ** 3
 
 
+@lru_cache
 def _below(shape: int, value: float) -> float:
     """The distribution function of a gamma variable with a whole `shape`."""
     return 1 - math.exp(-value) * sum(value**k / math.factorial(k) for k in range(shape))
