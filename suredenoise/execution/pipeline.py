@@ -46,7 +46,8 @@ class Account:
 def model_noise(job: Job, group: Group, block: Block, runner: Runner) -> NoiseModel:
     layout = job.layout
     if isinstance(job.noise, NoiseModel):
-        return job.noise.for_items(group.places, math.prod(layout.items), layout.channels, len(layout.space))
+        given = job.noise.for_items(group.places, math.prod(layout.items), layout.channels, len(layout.space))
+        return given.lit_by(block.filled)
     if block.sigma is not None:
         mean_square = np.square(block.sigma, dtype=np.float64).mean(axis=tuple(range(2, block.sigma.ndim)))
         return known_noise(block.filled, np.sqrt(mean_square))

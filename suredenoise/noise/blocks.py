@@ -85,7 +85,7 @@ def averaging(groups: Array) -> Array:
 
 
 def coefficients(samples: Array) -> Array:
-    """Blocks of shape ``(rows, *sides, blocks)`` in the basis of `waves`, as ``(rows, frequencies, blocks)``."""
+    """From ``(rows, *sides, blocks)`` to ``(rows, frequencies, blocks)``, in the basis of `waves`."""
     rows, *sides, count = samples.shape
     for axis, side in enumerate(sides):
         samples = product(waves(side), samples.reshape(rows * math.prod(sides[:axis]), side, -1))

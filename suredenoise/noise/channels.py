@@ -46,7 +46,7 @@ def _details(stack: Array, scale: Array) -> Array:
     """Differences of sums of 1, 2 and 4 samples, in units of the noise, as ``(items, channels, details)``."""
     x = sample(stack[:, :, :4], _SAMPLES, _SIDE ** (2 if stack.ndim == LEADING + 1 else 1)).astype(np.float64)
     x = x.clip(-1e140, 1e140).swapaxes(LEADING + int(np.argmax(x.shape[LEADING:])), -1)
-    levels = []
+    levels: list[Array] = []
     while len(levels) < 3 and x.shape[-1] > 1:
         even, odd = x[..., :-1:2], x[..., 1::2]
         levels.append((even - odd).reshape(*scale.shape, -1))

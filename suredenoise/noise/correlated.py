@@ -12,7 +12,16 @@ from functools import reduce
 import numpy as np
 
 from suredenoise.arrays import Array
-from suredenoise.noise.blocks import SIDE, Blocks, averaging, cut, indices, masked_mean, masked_quantile, waves
+from suredenoise.noise.blocks import (
+    SIDE,
+    Blocks,
+    averaging,
+    cut,
+    indices,
+    masked_mean,
+    masked_quantile,
+    waves,
+)
 from suredenoise.noise.sample import Sample
 from suredenoise.noise.spectrogram import chi_squared_quantile
 from suredenoise.noise.spectrum import along_axes, knots, responses
@@ -25,7 +34,7 @@ _EVEN = 0.5
 _MANY_BLOCKS = 80
 _LEVELLING = 0.45
 """In logarithms, the most that noise in an image rises at one level, against its rise at the level before."""
-_SIGNAL_LEVELLING = 0.85
+_SIGNAL_LEVELLING = 0.65
 _ROUNDS = 12
 
 
@@ -58,7 +67,8 @@ class Octave:
 
 
 def _positive(table: Array) -> Array:
-    return np.maximum(table, 1e-12 * table[:, 1:].max(axis=1, keepdims=True) + 1e-290)
+    positive: Array = np.maximum(table, 1e-12 * table[:, 1:].max(axis=1, keepdims=True) + 1e-290)
+    return positive
 
 
 def flat_spectrum(blocks: Blocks) -> tuple[Array, Array]:
@@ -79,7 +89,9 @@ def flat_spectrum(blocks: Blocks) -> tuple[Array, Array]:
     table = _positive(blocks.mean_power(blocks.live))
     for _ in range(3):
         # Frequencies with next to no noise, as after compression, must not decide.
-        energies = blocks.energies(averaging(guides), table + table[:, detail].mean(axis=1, keepdims=True) / 2)
+        energies = blocks.energies(
+            averaging(guides), table + table[:, detail].mean(axis=1, keepdims=True) / 2
+        )
         limit = margin * masked_quantile(energies, live, start, 2)
         picked = live & (energies <= limit[..., None])
         table = _positive(np.where(odd, blocks.mean_power(picked[1]), blocks.mean_power(picked[0])))
@@ -143,7 +155,7 @@ def looks_like_noise(octaves: list[Octave]) -> bool:
     first, second = octaves[:2]
     jump = math.exp(np.median(first.level() - first.level(finest=True)) / 2)
     after = math.exp(np.median(second.level() - first.level()) / 2)
-    # Texture all over can jump by nearly 3 too. A smaller jump must level off well, or many blocks agree on it.
+    # Texture can jump as far as noise does. A small jump must level off well, or many blocks agree on it.
     least = 1.4 if np.median(first.flat_share) > 0.35 else 1.8 if after**2 < jump else 2.4
     return jump > max(least, 1.25 * after)
 
@@ -154,15 +166,17 @@ def bounded(octaves: list[Octave], trusting: bool, is_camera: bool) -> list[Octa
     In a camera's channels, the first is brightness and the others are colour.
     """
     level = octaves[0].level(finest=True)
-    rise, trusted, result = np.inf, np.full(len(level), trusting), []
+    rise, trusted, result = np.full(len(level), np.inf), np.full(len(level), trusting), []
     for octave in octaves:
         measured, before = octave.level(), level
         trusted &= (octave.flat_share > _EVEN) & (octave.count >= _MANY_BLOCKS)
+        # The fewer blocks are flat, the more of the rise is texture.
         levelling = _LEVELLING * np.clip(octave.flat_share / _EVEN, 0.3, 1)
-        levelling = levelling if len(octave.banks) > 1 else _SIGNAL_LEVELLING
+        if len(octave.banks) == 1:
+            levelling[:] = _SIGNAL_LEVELLING
         level = np.minimum(measured, before + levelling * np.maximum(rise, 0))
         if is_camera and not octave.is_first:
-            # The sensor's channels are independent at coarse scales, so brightness and colour have similar noise
+            # A sensor's channels are independent at coarse scales, so brightness and colour have like noise
             # there. Colour has less texture, but the camera smooths it, so that it levels off later.
             level[0] = min(level[0], max(before[0], measured[1:].max() + 2 * math.log(1.1)))
             level[1:] = np.maximum(level[1:], np.minimum(measured[1:], level[0] + 2 * math.log(1.3)))

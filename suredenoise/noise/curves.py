@@ -39,8 +39,8 @@ class Curve(ABC):
 class PhotonCurve(Curve):
     """Photon plus read noise, of variance ``gain · intensity + offset``.
 
-    It is stabilised by the generalised Anscombe transform, which goes on as a line where the variance would be
-    negative, and inverted by Mäkitalo and Foi's closed form of the unbiased inverse.
+    It is stabilised by the generalised Anscombe transform, which goes on as a line where the variance would
+    be negative, and inverted by Mäkitalo and Foi's closed form of the unbiased inverse.
     """
 
     gain: float

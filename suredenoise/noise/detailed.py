@@ -6,7 +6,7 @@ import numpy as np
 
 from suredenoise.arrays import LEADING, Array
 from suredenoise.noise import notes
-from suredenoise.noise.blocks import block_sides
+from suredenoise.noise.blocks import block_sides, masked_quantile
 from suredenoise.noise.channels import choose_basis, cosine_basis, mix
 from suredenoise.noise.correlated import Octave, bounded, fit_power, looks_like_noise, measure_octaves
 from suredenoise.noise.curves import Curve
@@ -30,7 +30,7 @@ _SPECTRUM_UNCERTAINTY = 0.03
 def fit_detailed(
     stack: Array, missing: Array | None, kind: str, white: NoiseModel, rises: bool
 ) -> NoiseModel:
-    """The model of a stack of one item. `rises` says that its flattest blocks have more power than `white`."""
+    """The model of a stack of one item. `rises` says that even its flattest blocks are not white."""
     noisy = np.flatnonzero(white.scale[0])
     sample = _sample(stack, missing)[noisy]
     if not sample.blocks.live.any(axis=1).all():
@@ -62,7 +62,8 @@ def with_curves(model: NoiseModel, rows: Array, curves: list[Curve | None], samp
 
 def _sample(stack: Array, missing: Array | None) -> Sample:
     space = stack.shape[LEADING:]
-    inner = (..., *(slice(_OFF_GRID if length >= 64 and len(space) > 1 else 0, None) for length in space))
+    starts = [0] * LEADING + [_OFF_GRID if length >= 64 and len(space) > 1 else 0 for length in space]
+    inner = tuple(slice(start, None) for start in starts)
     budget, side = _SAMPLES * 4 // max(stack.shape[1], 4), _PIECE_SIDES.get(len(space), _OTHER_PIECE_SIDE)
     return Sample.of(
         stack[inner], None if missing is None else missing[inner], budget, side, block_sides(space)
@@ -111,12 +112,13 @@ def _correlated(
         typical = curves[0].variance(brightness.blocks.mean[brightness.blocks.live]).mean()
         model = replace(model, shading=np.full(1, curves[0].times(1 / typical)))
 
+    live = sample.blocks.live
     stack = np.zeros((1, channels, *sample.values.shape[1:]))
-    stack[0, noisy] = sample.values
-    values = model.whiten(stack, stack.mean(axis=tuple(range(2, stack.ndim))), stack.dtype)
+    origin = np.zeros_like(scale)
+    stack[0, noisy], origin[0, noisy] = sample.values, masked_quantile(sample.blocks.mean, live, 0.5)
+    values = model.whiten(stack, origin, stack.dtype)
     variance = model.local_variance(stack, stack.dtype)
     basis = choose_basis(values, (model.scale > 0) * 1.0)
-    live = sample.blocks.live
     if basis is not None:
         if brightness is not None:
             basis[0][np.ix_(noisy, noisy)] = cosine_basis(3)
@@ -127,10 +129,10 @@ def _correlated(
     octaves = measure_octaves(mixed, 11 if ndim == 1 else 3, None if variance is None else variance[0, :1])
     power = fit_power(bounded(octaves, kind == "colored", brightness is not None))
     total = float(Spectrum(power[None]).total.mean())
-    spectrum = Spectrum.white(1, channels, ndim)
+    spectrum = Spectrum.white(scale.shape, ndim)
     spectrum.power[0, noisy] = power / total
     # Where few blocks are flat, texture may have raised the levels, or uneven noise lowered them.
-    flat = np.mean([octave.flat_share for octave in octaves[:2]])
+    flat = float(np.mean([octave.flat_share for octave in octaves[:2]]))
     doubt = np.hypot(_SPECTRUM_UNCERTAINTY / max(flat, 0.1) ** 1.5, 0.5 / np.sqrt(max(flat * live.sum(), 1)))
     return replace(
         model,

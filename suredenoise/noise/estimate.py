@@ -28,7 +28,7 @@ _ROUNDING = 1e-14
 def known_noise(stack: Array, sigma: Array) -> NoiseModel:
     """The white model with a given `sigma`, of shape ``(items, channels)``. Constant channels get none."""
     axes = tuple(range(2, stack.ndim))
-    corner = stack[..., *[slice(8)] * (stack.ndim - LEADING)]
+    corner = stack[(slice(None),) * LEADING + (slice(8),) * (stack.ndim - LEADING)]
     for row in zip(*np.nonzero(corner.min(axis=axes) == corner.max(axis=axes)), strict=True):
         if stack[row].min() == stack[row].max():
             sigma = sigma.copy()
@@ -49,10 +49,10 @@ def fit_noise(stack: Array, missing: Array | None, kind: str, runner: Runner) ->
         return model
 
     noisy = model.scale > 0
-    rises = (floor.rises.reshape(form) & noisy).any(axis=1)
+    rises: Array = (floor.rises.reshape(form) & noisy).any(axis=1)
     varies = (floor.varies.reshape(form) | (kind == "poisson")) & noisy
     if kind == "colored":
-        detailed = noisy.any(axis=1)
+        detailed: Array = noisy.any(axis=1)
     elif is_signal:
         model = replace(model, notes=(*model.notes, notes.TRY_COLORED)) if rises.any() else model
         model = _with_lines(model, sample, np.flatnonzero(varies), kind == "poisson")
@@ -62,7 +62,7 @@ def fit_noise(stack: Array, missing: Array | None, kind: str, runner: Runner) ->
 
     def fit_item(item: int) -> NoiseModel:
         one = slice(item, item + 1)
-        white = model.for_items(one, *form, len(space))
+        white = model.for_items(one, len(stack), form[1], len(space))
         if not detailed[item]:
             return white
         return fit_detailed(stack[one], None if missing is None else missing[one], kind, white, rises[item])

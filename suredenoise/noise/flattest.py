@@ -61,7 +61,9 @@ def image_floor(sample: Sample) -> Floor:
     variance, picked, lowest = _flattest(guide, measure, blocks.live)
     if sample.ghost is not None:
         # Filled gaps smooth some blocks more than others, and those are picked first.
-        ghost_guide, ghost_measure = sample.with_values(sample.ghost, blocks.live).blocks.energies(averaging(groups))
+        ghost_guide, ghost_measure = sample.with_values(sample.ghost, blocks.live).blocks.energies(
+            averaging(groups)
+        )
         ghost = _flattest(ghost_guide, ghost_measure, blocks.live)[0]
         variance /= np.where(ghost > 0, ghost, 1)
     count, unit = np.maximum(picked.sum(axis=1), 1), np.where(variance > 0, variance, np.inf)

@@ -211,7 +211,7 @@ def fit_curve(scatter: Scatter, insist: bool) -> Curve | None:
 
 def _smooth(centres: Array, levels: Array, weights: Array, span: Array) -> ToneCurve:
     """A penalised spline through log variances, which levels off beyond the last of them."""
-    grid = np.linspace(*span, _KNOTS)
+    grid = np.linspace(span[0], span[1], _KNOTS)
     design = hats(centres, grid)
     slope, bend = (np.diff(np.eye(_KNOTS), order, axis=0) for order in (1, 2))
     normal = design.T * weights @ design + 50 * slope.T @ slope + 300 * bend.T @ bend

@@ -1,4 +1,4 @@
-"""Telling the blocks that hold noise from those that are filled, clipped or drawn, and finding quantisation."""
+"""Telling blocks that hold noise from filled, clipped or drawn ones, and finding quantisation."""
 
 import numpy as np
 
@@ -46,14 +46,16 @@ def _inspect_ties(samples: Array, present: Array) -> tuple[Array, Array]:
     varying = changes > 0
     fine = jumps.sum(axis=1) <= _FINE_STEPS * step[:, None] * changes
 
-    # Enlarging by repetition ties samples everywhere. Fill and drawing tie them in some blocks, or nearly all.
+    # Repeated pixels tie some samples everywhere. Fill ties many in some blocks, and drawing in all.
     tied = 1 - changes / jumps.shape[1]
     typical = masked_mean(tied, varying & ~fine)[:, None]
     untied = (
         (tied <= 1.5 * typical + 1 / min(jumps.shape[1], 7)) & (tied < _MOST_TIED) & (typical < _MOST_TIED)
     )
 
-    at_low, at_high = ((flat == spread(end, flat)).sum(axis=1, dtype=np.int16) / flat.shape[1] for end in (low, high))
+    at_low, at_high = (
+        (flat == spread(end, flat)).sum(axis=1, dtype=np.int16) / flat.shape[1] for end in (low, high)
+    )
     at_low, at_high = (share * (share.mean(axis=1, keepdims=True) > _PILE) for share in (at_low, at_high))
     # Small counts are often zero without being clipped.
     counts = masked_mean(fine, varying & (at_low > _MOST_CLIPPED))[:, None] > 0.7
@@ -65,7 +67,7 @@ def _inspect_ties(samples: Array, present: Array) -> tuple[Array, Array]:
 
 
 def _step(jumps: Array, extent: Array) -> Array:
-    """The spacing of values that were rounded; 0 for the few levels of a drawing, or for no spacing at all."""
+    """The spacing of values that were rounded; 0 for the few levels of a drawing, or if there is none."""
     changed = jumps > 0
     least = np.where(changed, jumps, np.inf).min(axis=1)
     least = np.where(np.isfinite(least), least, 1)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from suredenoise.arrays import Array, Shape, spread
+from suredenoise.geometry import sample
 from suredenoise.noise import summary
 from suredenoise.noise.channels import cosine_basis, mix
 from suredenoise.noise.curves import Curve, PhotonCurve
@@ -32,8 +33,8 @@ def _joined(tables: list[Array | None], shapes: list[Shape]) -> Array | None:
 class NoiseModel:
     """The noise of each item and channel. `estimate_noise` fits one, and `NoiseModel.poisson` builds one.
 
-    Values per item and channel, such as `sigma` and `gain`, are numbers for one signal or grey image. Otherwise
-    they are arrays with the data's item and channel axes.
+    Values per item and channel, such as `sigma` and `gain`, are numbers for one signal or grey image.
+    Otherwise they are arrays with the data's item and channel axes.
     """
 
     scale: Array
@@ -58,6 +59,8 @@ class NoiseModel:
     def poisson(gain: float, read_sigma: float = 0.0, baseline: float = 0.0) -> "NoiseModel":
         """Photon plus read noise with known parameters, for every item and channel.
 
+        Until the model meets data, its `sigma` is that of 100 photons.
+
         Parameters
         ----------
         gain
@@ -70,7 +73,7 @@ class NoiseModel:
         Examples
         --------
         >>> NoiseModel.poisson(gain=2, read_sigma=3, baseline=100)
-        NoiseModel(kind='poisson', sigma=14.5, gain=2, offset=-191)
+        NoiseModel(kind='poisson', sigma=20.2, gain=2, offset=-191)
         """
         if not 0 < gain < math.inf:
             raise ValueError(f"gain must be finite and above zero, not {gain!r}")
@@ -86,7 +89,7 @@ class NoiseModel:
 
     @property
     def kind(self) -> str:
-        """``"white"``, ``"colored"`` or ``"poisson"``. The last may be correlated too, and then has a `spectrum`."""
+        """``"white"``, ``"colored"`` or ``"poisson"``. The last has a `spectrum` if it is correlated too."""
         if self.curves is not None or self.shading is not None:
             return "poisson"
         return "white" if self.spectrum is None else "colored"
@@ -98,7 +101,7 @@ class NoiseModel:
 
     @property
     def gain(self) -> Any:
-        """The slope in ``variance = gain · intensity + offset``. NaN where the variance is a curve, not a line."""
+        """The slope in ``variance = gain · intensity + offset``. NaN where the variance is no line."""
         return self._line(lambda curve: curve.gain, np.zeros_like(self.scale))
 
     @property
@@ -114,7 +117,7 @@ class NoiseModel:
         return self.shown(even * self._share)
 
     def sigma_by_level(self, levels: int = 5) -> Array:
-        """The standard deviation in each octave of frequency, finest first, along a last axis after `sigma`'s.
+        """The standard deviation at each wavelet level, finest first, along a last axis after `sigma`'s.
 
         White noise has its sigma in each. Channels are the data's own.
         """
@@ -129,7 +132,8 @@ class NoiseModel:
         """The standard deviation at each of a list of intensities, along a last axis after `sigma`'s."""
         x = np.asarray(intensities, np.float64).ravel()
         variance = self.variance(np.broadcast_to(x, (*self.scale.shape, len(x)))) + np.zeros(len(x))
-        return np.sqrt(variance.clip(0) * (1 + self.is_complex)).reshape(*self.shape, len(x))
+        sigmas: Array = np.sqrt(variance.clip(0) * (1 + self.is_complex))
+        return sigmas.reshape(*self.shape, len(x))
 
     @property
     def intensity_range(self) -> tuple[float, float] | None:
@@ -170,7 +174,7 @@ class NoiseModel:
         return np.sqrt(mix(self.basis**2, self.scale**2))
 
     def whiten(self, stack: Array, origin: Array, dtype: np.dtype[Any]) -> Array:
-        """A finite stack in units of the noise. Subtracting `origin`, per item and channel, keeps precision."""
+        """A finite stack in units of the noise. Subtracting each row's `origin` keeps precision."""
         gain = np.divide(1, self.scale, out=np.zeros_like(self.scale), where=self.scale > 0)
         wide = np.result_type(stack.dtype, dtype)
         with np.errstate(over="ignore"):
@@ -178,7 +182,7 @@ class NoiseModel:
             z *= spread(gain, stack).astype(wide)
             for row, curve in _entries(self.curves):
                 z[row] = curve.stabilise(stack[row].astype(np.float64)) - curve.stabilise(
-                    np.float64(origin[row])
+                    np.array(origin[row], np.float64)
                 )
         z = z.clip(-_LARGEST, _LARGEST, out=z).astype(dtype, copy=False)
         return z if self.basis is None else mix(self.basis, z)
@@ -186,7 +190,8 @@ class NoiseModel:
     def whiten_variance(self, sigma: Array, dtype: np.dtype[Any]) -> Array:
         """The variance of each whitened sample, from a stack of known standard deviations."""
         variance = np.square(sigma / spread(np.where(self.scale > 0, self.scale, 1), sigma)).astype(dtype)
-        return np.maximum(variance if self.basis is None else mix(self.basis**2, variance), 1e-12)
+        mixed: Array = variance if self.basis is None else mix(self.basis**2, variance)
+        return mixed.clip(1e-12)
 
     def local_variance(self, stack: Array, dtype: np.dtype[Any]) -> Array | None:
         """The relative variance that `whiten` leaves at each sample, or `None` if it is even."""
@@ -194,10 +199,7 @@ class NoiseModel:
             return None
         variance = np.ones(stack.shape, dtype)
         for item, curve in _entries(self.shading):
-            noisy = np.flatnonzero(self.scale[item])
-            variance[item] = curve.variance(
-                sum(stack[item][c].astype(np.float64) for c in noisy) / len(noisy)
-            )
+            variance[item] = curve.variance(stack[item][self.scale[item] > 0].mean(axis=0, dtype=np.float64))
         return variance
 
     def restore(self, stack: Array, removed: Array) -> Array:
@@ -265,12 +267,22 @@ class NoiseModel:
             shading=None if self.shading is None else self.shading[index],
         )
 
+    def lit_by(self, stack: Array) -> "NoiseModel":
+        """The same noise, with the `sigma` that it has at the intensities of other data."""
+        if self.curves is None:
+            return self
+        seen, scale = sample(stack, 2**14, 16).astype(np.float64), self.scale.copy()
+        for row, curve in _entries(self.curves):
+            # No light and no read noise is still no reason to leave the rest of the data alone.
+            scale[row] = math.sqrt(max(curve.variance(seen[row]).mean(), 1e-6 * scale[row] ** 2))
+        return replace(self, scale=scale)
+
     @staticmethod
     def concatenate(models: Sequence["NoiseModel"]) -> "NoiseModel":
         """One model for the items of all, of the most general kind among them."""
         spectrum = None
         if ndim := max(model.spectrum.ndim if model.spectrum else 0 for model in models):
-            spectra = [model.spectrum or Spectrum.white(*model.scale.shape, ndim) for model in models]
+            spectra = [model.spectrum or Spectrum.white(model.scale.shape, ndim) for model in models]
             spectrum = Spectrum(np.concatenate([each.power for each in spectra]))
         bases = [model.basis for model in models if model.basis is not None]
         return replace(

@@ -7,7 +7,7 @@ TRY_COLORED = (
     "If that is correlated noise and not content, set noise to 'colored'."
 )
 TEXTURED = (
-    "No region is flat, so texture could not be told from noise, and only the white floor was taken for noise. "
-    "If the noise is correlated, set noise to 'colored' or measure it on a quiet region."
+    "Texture could not be told from noise, so only the white floor was taken for noise. "
+    "If the noise is correlated, set noise to 'colored', or measure it on a quiet region."
 )
 EVEN = "The noise does not follow the intensity, so no gain was fitted."

@@ -48,7 +48,13 @@ class Sample:
             present, ghost = _beside_gaps(gaps, sides)
         live, step = inspect(values, samples, present)
         blocks = Blocks.of(samples, live, None if ghost is None else cut(ghost, sides))
-        return Sample(values, blocks, step, np.zeros(len(live)) if live is present else masked_mean(~live, present), ghost)
+        return Sample(
+            values,
+            blocks,
+            step,
+            np.zeros(len(live)) if live is present else masked_mean(~live, present),
+            ghost,
+        )
 
     def __getitem__(self, rows: Array) -> "Sample":
         ghost = None if self.ghost is None else self.ghost[rows]

@@ -6,14 +6,14 @@ import numpy as np
 
 from suredenoise.arrays import Array
 from suredenoise.noise.blocks import averaging, cut, dot, masked_mean, product
-from suredenoise.noise.intensity import may_vary
 from suredenoise.noise.flattest import Floor
+from suredenoise.noise.intensity import may_vary
 from suredenoise.noise.sample import Sample
 from suredenoise.noise.spectrogram import spectrogram, tapered_waves, trimmed_level
 
 _FRAME = 64
 _BANDS = averaging(np.array([[0, 0, 1, 1, 0, 0, 0, 0], [0, 0, 0, 0, 1, 1, 1, 1], [0, 0, 0, 0, 0, 0, 1, 1]]))
-_BIAS = 0.01
+_BIAS = 0.003
 _CLEAR_SHARE = 0.7
 """A floor that makes up less of the lowest power than this is doubtful, and removing it would gain little."""
 
@@ -27,12 +27,14 @@ def signal_floor(sample: Sample) -> Floor:
     quiet = (kept & (low < 10 * unit[:, None])).astype(np.float64)
     count, quiet_count = np.maximum(kept.sum(axis=1), 1), np.maximum(dot(quiet, quiet), 1)
     chance = quiet_count**-0.5
-    uncertainty = np.sqrt(0.16 / count + _BIAS**2)
 
     per_block = 1 / (unit * quiet_count)
     rise, tilt = dot(low, quiet) * per_block - 1, dot(top, quiet) * per_block - 1
+    uncertainty = np.sqrt(0.16 / count + _BIAS**2 + np.square(rise / 12))
     steep = quiet_count < 0.6 * count
-    uneven = steep | (np.abs(rise) > 2.8 * chance + 0.03) | (np.abs(tilt) > 2.5 * chance + 0.03)
+    # A slight slope, or a few blocks with content, would do the level little harm.
+    limit = np.maximum(2.5 * chance, 0.15)
+    uneven = steep | (rise > np.maximum(limit, 0.42)) | (np.abs(tilt) > limit) | (rise < -1.3 * limit)
     length = sample.values.shape[-1]
     if length >= 2 * _FRAME:
         uneven |= _has_tones(sample.values, variance)
@@ -47,9 +49,11 @@ def signal_floor(sample: Sample) -> Floor:
 
 
 def _has_tones(values: Array, variance: Array) -> Array:
-    """Whether more of the spectrogram lies far below `variance` than the quarter that white noise puts there."""
+    """Whether more of the spectrogram lies far below `variance` than the quarter that noise puts there."""
     frames = cut(values, (_FRAME,))
-    parts = product(tapered_waves(_FRAME), frames[..., :: -(-frames.shape[-1] // 64)]).reshape(len(values), 2, -1)
+    parts = product(tapered_waves(_FRAME), frames[..., :: -(-frames.shape[-1] // 64)]).reshape(
+        len(values), 2, -1
+    )
     parts *= parts
     below = (parts[:, 0] + parts[:, 1] < math.log(4 / 3) * variance[:, None]).sum(axis=1)
     has_tones: Array = below > 0.26 * parts.shape[-1] + 1.4 * parts.shape[-1] ** 0.5
@@ -57,7 +61,7 @@ def _has_tones(values: Array, variance: Array) -> Array:
 
 
 def _floor_between(sample: Sample, rise: Array) -> tuple[Array, Array, Array]:
-    """The floor between tones and under a sloping spectrum, its relative error, and whether it could be seen."""
+    """The floor between tones and under a slope, its relative error, and whether it could be seen."""
     length = sample.values.shape[-1]
     frame = min(_FRAME, max(16, 1 << (length // 4).bit_length() - 1))
     power, live = spectrogram(sample.values, sample.dead, (frame,), 2)
@@ -76,7 +80,7 @@ def _floor_between(sample: Sample, rise: Array) -> tuple[Array, Array, Array]:
     # A floor that lies below the top of the spectrum is no signal's tail.
     share = np.where(levels[:, -1] * np.exp(-2 * errors[:, -1]) < 2 * level, share, 1)
     floor = level * share * np.minimum(share / _CLEAR_SHARE, 1) ** 2
-    return floor, np.hypot(error, 1 - share) / 2, live.any(axis=1)
+    return floor, np.hypot(error, 1 - share) / 2, live.sum(axis=1) > 0
 
 
 def _rough_part(levels: Array, errors: Array, frame: int, rise: Array) -> Array:
@@ -93,7 +97,7 @@ def _rough_part(levels: Array, errors: Array, frame: int, rise: Array) -> Array:
     # The slope of the upper bands alone, which only a long signal gives well.
     offsets = walk[upper] - walk[upper].mean()
     leverage = np.square(offsets).sum()
-    local = dot(levels[:, upper], offsets) / leverage + 2.5 * top * errors[:, -1] * (1.5 / leverage) ** 0.5
+    local = dot(levels[:, upper], offsets) / leverage + 2.5 * top * errors[:, -1] * (3 / leverage) ** 0.5
     # The rise to the second quarter of the spectrum. Blocks give it better, unless tones leak into them.
     second = slice(quarter - 1, 2 * quarter - 1)
     climb = levels[:, second].mean(axis=1) - top

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from suredenoise.arrays import Array, spread
+from suredenoise.arrays import Array, Shape, spread
 
 _LEAST_SHARE = 1e-9
 
@@ -30,13 +30,21 @@ def hats(points: Array, grid: Array) -> Array:
     return np.stack([np.interp(points, grid, hat) for hat in np.eye(len(grid))], axis=1)
 
 
+def _mean_below(limit: float, ndim: int) -> Array:
+    """Each knot's weight in the mean power from 0 to a frequency."""
+    points = np.minimum(knots(ndim), limit)
+    weights: Array = np.trapezoid(hats(points, knots(ndim)), points, axis=0) / limit
+    return weights
+
+
 def _covariances(lags: Array, ndim: int) -> Array:
     """At each lag, the autocovariance of the spectrum that is 1 at one knot and 0 at the others."""
     edges = knots(ndim)
     middles, widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges)
     # Integrating by parts leaves the mean of sin(2πfτ) / πτ over each stretch between knots.
     means = 2 * middles * np.sinc(2 * np.outer(lags, middles)) * np.sinc(np.outer(lags, widths))
-    return np.diff(means, axis=1, prepend=0, append=(lags == 0)[:, None])
+    covariances: Array = np.diff(means, axis=1, prepend=0, append=(lags == 0)[:, None])
+    return covariances
 
 
 def responses(bank: Array, ndim: int) -> Array:
@@ -44,23 +52,24 @@ def responses(bank: Array, ndim: int) -> Array:
     taps = bank.shape[1]
     products = np.fft.irfft(np.abs(np.fft.rfft(bank, 1 << (2 * taps).bit_length())) ** 2)[:, :taps]
     products[:, 1:] *= 2
-    return np.maximum(np.einsum("ft,tk->fk", products, _covariances(np.arange(taps), ndim)), 0)
+    passed: Array = np.einsum("ft,tk->fk", products, _covariances(np.arange(taps), ndim))
+    return passed.clip(0)
 
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
     """The power spectrum of whitened noise, for each item and decorrelated channel.
 
-    Its mean over frequencies and channels is 1. Noise that channels share, as in a colour photo, makes it more
-    in one decorrelated channel and less in the others.
+    Its mean over frequencies and channels is 1. Noise that channels share, as in a colour photo, makes it
+    more in one decorrelated channel and less in the others.
     """
 
     power: Array
     """At the `knots` of each axis, after the axes of items and channels. It is even in each frequency."""
 
     @staticmethod
-    def white(items: int, channels: int, ndim: int) -> "Spectrum":
-        return Spectrum(np.ones((items, channels) + knots(ndim).shape * ndim))
+    def white(form: Shape, ndim: int) -> "Spectrum":
+        return Spectrum(np.ones(form + knots(ndim).shape * ndim))
 
     @property
     def ndim(self) -> int:
@@ -94,12 +103,9 @@ class Spectrum:
         return np.fft.irfftn(transformed, shape, axes)
 
     def octaves(self, levels: int) -> Array:
-        """The mean power in each octave of frequency, finest first, of shape ``(items, channels, levels)``."""
-        limits = 0.5 ** np.arange(1, levels + 2)
-        means = [
-            hats((np.arange(64) + 0.5) / 64 * limit, knots(self.ndim)).mean(axis=0)[None] for limit in limits
-        ]
+        """The mean power in each octave, finest first, of shape ``(items, channels, levels)``."""
+        means = [_mean_below(0.5**level, self.ndim)[None] for level in range(1, levels + 2)]
         below = np.stack([along_axes([mean] * self.ndim, self.power) for mean in means], axis=-1)
         below, inner = below.reshape(*self.power.shape[:2], -1), 0.5**self.ndim
         octaves: Array = (below[..., :-1] - inner * below[..., 1:]) / (1 - inner)
-        return octaves
+        return octaves.clip(0)
