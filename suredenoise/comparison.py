@@ -96,7 +96,7 @@ class Comparison(Table):
         if not self.call.job.layout.space:
             return " ".join(result.notes)
         before = "" if self.noisy.mse is None else f" The input's mse is {self.noisy.mse:.4g}."
-        return f"Noise: {describe_noise(result.noise)}.{before} risk is SURE's estimate of the mse."
+        return f"Model: {result.noise.describe()}.{before} risk is SURE's estimate of the mse."
 
     def plot(self, title: str | None = None) -> "Figure":
         """The outputs, and each level's SURE curve with the SURE and universal thresholds marked."""
@@ -136,11 +136,6 @@ class SignalComparisons(Table, Mapping[str, Comparison]):
         from suredenoise.plot import comparison
 
         return comparison(self, title=title)
-
-
-def describe_noise(noise: NoiseModel) -> str:
-    ends = dict.fromkeys(f"{end(noise.sigma):.4g}" for end in (np.min, np.max))
-    return f"{noise.kind}, sigma {' to '.join(ends)}"
 
 
 def compare(

@@ -1,7 +1,11 @@
 """What `analyze` returns."""
 
-from dataclasses import dataclass, field
+import html
+import math
+from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from suredenoise.noise import NoiseModel
 
@@ -41,7 +45,7 @@ class BandReport:
     penalty: Any = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """Denoised data with its account.
 
@@ -72,16 +76,48 @@ class Result:
         Why little was removed, or what to try.
     """
 
-    data: Any = field(repr=False)
+    data: Any
     noise: NoiseModel
     risk: float | None
     risk_interval: tuple[float, float] | None
     dof: float | None
-    bands: tuple[BandReport, ...] = field(repr=False)
+    bands: tuple[BandReport, ...]
     removed: float
-    item_risks: Any = field(repr=False)
+    item_risks: Any
     missing: int
     method: str
     wavelet: str | None
     levels: int | None
     notes: tuple[str, ...]
+
+    @property
+    def gain(self) -> float | None:
+        """The estimated drop in error, in decibels."""
+        before = float(np.mean(np.square(self.noise.sigma)))
+        return 10 * math.log10(before / self.risk) if self.risk and before else None
+
+    def summary(self) -> dict[str, str]:
+        """The account in plain words, by topic."""
+        transform = f", {self.wavelet}, depth {self.levels}" if self.wavelet else ""
+        lines = {
+            "model": self.noise.describe(),
+            "removed": f"{self.removed:.3g} rms ({self.method}{transform})",
+        }
+        if self.risk and self.risk_interval and self.gain is not None:
+            low, high = map(math.sqrt, self.risk_interval)
+            left = f"about {math.sqrt(self.risk):.3g} rms is left (95%: {low:.3g} to {high:.3g})"
+            lines["error"] = f"{left}, {self.gain:.1f} dB less than before"
+        if self.missing:
+            lines["missing"] = f"{self.missing:,} of the samples, which are left as they were"
+        return lines
+
+    def _lines(self) -> list[tuple[str, str]]:
+        return [*self.summary().items(), *(("note", note) for note in self.notes)]
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{topic:<9}{text}" for topic, text in self._lines())
+
+    def _repr_html_(self) -> str:
+        cell = '<td style="text-align:left">'
+        rows = (f"<tr><th>{topic}</th>{cell}{html.escape(text)}</td></tr>" for topic, text in self._lines())
+        return f"<table>{''.join(rows)}</table>"

@@ -28,10 +28,11 @@ class ArrayOutcome:
     wavelet: str | None
     levels: int | None
     noise: dict[str, Any]
-    noise_summary: str
+    summary: dict[str, str]
     removed: float
     risk: float | None
     risk_interval: tuple[float, float] | None
+    gain: float | None
     item_risks: Any
     dof: float | None
     missing: int
@@ -47,10 +48,11 @@ class ArrayOutcome:
             wavelet=result.wavelet,
             levels=result.levels,
             noise=result.noise.as_dict(),
-            noise_summary=result.noise.describe(),
+            summary=result.summary(),
             removed=result.removed,
             risk=result.risk,
             risk_interval=result.risk_interval,
+            gain=result.gain,
             item_risks=np.asarray(result.item_risks).tolist(),
             dof=result.dof,
             missing=result.missing,

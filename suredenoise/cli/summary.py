@@ -21,18 +21,12 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _gain(array: ArrayOutcome) -> float | None:
-    """The estimated drop in error, in decibels."""
-    noise = float(np.mean(np.square(array.noise["sigma"])))
-    return 10 * math.log10(noise / array.risk) if array.risk and noise else None
-
-
-def describe_file(outcome: Outcome, method: str) -> Iterator[str]:
+def describe_file(outcome: Outcome) -> Iterator[str]:
     yield f"{outcome.input} -> {outcome.output}"
     for array in outcome.arrays[:_MOST_LISTED]:
         if len(outcome.arrays) > 1:
             yield f"  {array.name or 'array'} {array.shape}:"
-        for label, text in _rows(array, method):
+        for label, text in _rows(array):
             yield f"  {label:<9}{text}"
     if len(outcome.arrays) > _MOST_LISTED:
         yield f"  and {len(outcome.arrays) - _MOST_LISTED} more arrays, which --report lists"
@@ -40,29 +34,18 @@ def describe_file(outcome: Outcome, method: str) -> Iterator[str]:
         yield f"  clipped  {_counted(outcome.clipped, 'value')} to the range that the file stores"
 
 
-def _rows(array: ArrayOutcome, method: str) -> Iterator[tuple[str, str]]:
+def _rows(array: ArrayOutcome) -> Iterator[tuple[str, str]]:
     columns = array.axes == "NC" and array.labels
     if columns:
         yield "columns", _listed(array.labels)
     elif len(array.shape) > 2 and array.axes != "YXS":
         axes = ", ".join(array.axes[axis].replace("?", str(axis)) for axis in array.transformed_axes)
         yield "axes", f"{axes or 'none'} of {array.axes.strip('?')} {array.shape}".replace("  ", " ")
-    yield "noise", array.noise_summary
-    transform = f", {array.wavelet}, {_counted(array.levels, 'level')}" if array.levels else ""
-    yield "removed", f"{array.removed:.3g} rms ({method}{transform})"
-    gain = _gain(array)
-    if gain is not None and array.risk and array.risk_interval:
-        low, high = map(math.sqrt, array.risk_interval)
-        yield (
-            "error",
-            f"about {math.sqrt(array.risk):.3g} rms is left (95%: {low:.3g} to {high:.3g}), "
-            f"{gain:.1f} dB less than before",
-        )
-        if columns and np.shape(array.item_risks) == (len(array.labels),) and len(array.labels) > 1:
+    for topic, text in array.summary.items():
+        yield topic, text
+        if topic == "error" and columns and np.size(array.item_risks) == len(array.labels) > 1:
             risks = zip(array.labels, array.item_risks, strict=True)
             yield "", _listed([f"{label}: {math.sqrt(risk):.3g}" for label, risk in risks])
-    if array.missing:
-        yield "missing", f"{_counted(array.missing, 'sample')}, left as they were"
 
 
 def describe_batch(outcomes: list[Outcome], method: str) -> Iterator[str]:
@@ -72,9 +55,9 @@ def describe_batch(outcomes: list[Outcome], method: str) -> Iterator[str]:
     yield f"{_counted(statuses['done'], 'file')} denoised with {method}{rest}"
     arrays = [array for outcome in outcomes for array in outcome.arrays]
     if kinds := Counter(array.noise["kind"] for array in arrays):
-        yield "  noise    " + ", ".join(f"{kind} in {count}" for kind, count in kinds.most_common())
+        yield "  model    " + ", ".join(f"{kind} in {count}" for kind, count in kinds.most_common())
         yield f"  removed  {median(array.removed for array in arrays):.3g} rms (median)"
-    if gains := [gain for array in arrays if (gain := _gain(array)) is not None]:
+    if gains := [array.gain for array in arrays if array.gain is not None]:
         span = f"{min(gains):.1f} to {max(gains):.1f}"
         yield f"  error    about {median(gains):.1f} dB less than before (median; {span})"
     columns = Counter(array.labels for array in arrays if array.axes == "NC" and array.labels)

@@ -1,6 +1,7 @@
 """Panels that show a noise model: its level against scale, and against intensity."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from suredenoise.arrays import Array, energy
 from suredenoise.methods import Setting
-from suredenoise.methods.frame import Frame, choose_transform
+from suredenoise.methods.frame import choose_transform
 from suredenoise.noise import NoiseModel
 from suredenoise.plot.style import BLUE, GREEN, GREY, SERIES, style
 from suredenoise.plot.view import View, grey_limits, real
@@ -24,21 +25,19 @@ def draw_noise(
     """A line for each row of the view, given its `output` and what was `removed` from it."""
     layout = view.layout
     in_colour = view.is_image and len(view.rows) > 1
+    levels = np.arange(1, max(choose_transform(Setting(layout.space)).depths) + 1)
     for index, row in enumerate(view.rows):
         item, channel = divmod(row, layout.channels)
         model = noise.for_items(
             slice(item, item + 1), math.prod(layout.items), layout.channels, len(layout.space)
         )
-        parts = 1 + noise.is_complex
+        model = replace(model, shape=(layout.channels,), is_complex=noise.is_complex)
         colour = (_COLOUR_CHANNELS if in_colour else SERIES)[index]
-        levels, variances = _scale_variances(model, view, channel)
-        by_scale.plot(levels, np.sqrt(parts * variances), "o-", color=colour, markersize=4)
+        by_scale.plot(levels, model.sigma_by_level(len(levels))[channel], "o-", color=colour, markersize=4)
         by_scale.set_xticks(levels)
 
         edges = np.linspace(*grey_limits(output[index]), _BINS + 1)
-        stack = np.broadcast_to(edges, (1, layout.channels, 1, *(1,) * (len(layout.space) - 1), len(edges)))
-        variances = np.broadcast_to(model.variance(stack), stack.shape)[0, channel].ravel()
-        by_intensity.plot(edges, np.sqrt(parts * np.maximum(variances, 0)), color=colour)
+        by_intensity.plot(edges, model.sigma_by_intensity(edges)[channel], color=colour)
         by_intensity.plot(
             *_binned(output[index], removed[index], edges), "o", color=colour, markersize=4, mfc="white"
         )
@@ -55,16 +54,6 @@ def draw_noise(
     by_intensity.legend(
         keys, ["Model", "Removed (rms)"], ncols=2, loc="upper left", frameon=False, fontsize=8
     )
-
-
-def _scale_variances(model: NoiseModel, view: View, channel: int) -> tuple[Array, Array]:
-    """The mean variance at each level of the default transform, since not every method reports bands."""
-    frame = Frame(choose_transform(Setting(view.layout.space)), model.spectrum)
-    gains = np.square([np.broadcast_to(level, view.layout.channels) for level in frame.band_levels])
-    # The spectrum is that of the decorrelated channels, which the caller's channel mixes.
-    shares = gains[:, channel] if model.basis is None else gains @ np.square(model.basis[0, :, channel])
-    levels, places = np.unique([band.level for band in frame.transform.bands], return_inverse=True)
-    return levels, model.scale[0, channel] ** 2 * np.bincount(places, shares) / np.bincount(places)
 
 
 def _binned(output: Array, removed: Array, edges: Array) -> tuple[Array, Array]:

@@ -2,13 +2,14 @@
 
 import itertools
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure, SubFigure
 
 from suredenoise.arrays import Array, energy
-from suredenoise.comparison import describe_noise
 from suredenoise.containers import Contents, unwrap
 from suredenoise.layout import Layout, choose_layout
 from suredenoise.plot.labels import Labels, find_labels
@@ -26,6 +27,7 @@ def result(
     result: Result,
     *,
     title: str | None = None,
+    names: Sequence[str] = (),
     axes: Any = None,
     channel_axis: int | str | None = None,
 ) -> Figure:
@@ -42,6 +44,8 @@ def result(
         What it returned.
     title
         Shown as it is, above a summary of the result.
+    names
+        Of the signals in a batch, for data that has no labels of its own.
     axes, channel_axis
         As given to `analyze`. Needed only if the shapes leave doubt, as for a square array of signals.
 
@@ -70,7 +74,10 @@ def result(
     if view.is_image:
         _draw_images(parts[0], view, before, after)
     else:
-        _draw_signals(parts[0], find_labels(noisy, view), before, after)
+        labels = find_labels(noisy, view)
+        if names:
+            labels = replace(labels, names=[names[row] for row in view.rows])
+        _draw_signals(parts[0], labels, before, after)
     if layout.space:
         by_scale, by_intensity = parts[1].subplots(1, 2)
         draw_noise(by_scale, by_intensity, view, result.noise, after, before - after)
@@ -81,7 +88,7 @@ def _summary(result: Result, layout: Layout) -> str:
     if not layout.space:
         return " ".join(result.notes)
     error = "" if result.risk is None else f"  ·  estimated error {math.sqrt(result.risk):.3g} rms"
-    return f"{result.method}  ·  noise: {describe_noise(result.noise)}{error}"
+    return f"{result.method}  ·  {result.noise.describe()}{error}"
 
 
 def _find_layout(contents: Contents, result: Result, axes: Any, channel_axis: Any) -> Layout:

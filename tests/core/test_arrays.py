@@ -156,6 +156,13 @@ def test_bands_report_the_thresholds_in_the_datas_units():
     assert result.dof == pytest.approx(128 + sum(band.kept * band.size for band in result.bands))
 
 
+def test_a_result_shows_its_account():
+    result = sd.analyze(noisy(signal(), 2), sigma=2)
+    assert result.gain == pytest.approx(10 * np.log10(4 / result.risk))
+    assert f"{result.gain:.1f} dB" in repr(result)
+    assert "white noise, sigma 2" in result._repr_html_()
+
+
 def test_hard_thresholding_reports_no_risk():
     result = sd.analyze(noisy(signal(), 1), sd.Universal(hard=True))
     assert result.risk is result.risk_interval is result.dof is None
