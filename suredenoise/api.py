@@ -1,11 +1,13 @@
 """The entry functions."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
 
 from suredenoise.arguments import Call, check
+from suredenoise.arrays import Shape
 from suredenoise.execution import memory
 from suredenoise.execution.job import Job
 from suredenoise.execution.pipeline import Account
@@ -147,19 +149,26 @@ def estimate_noise(
     return presented(memory.fit_noise_model(call.job, call.source, call.runner), call.job)
 
 
-def analyze_into(out: Any, run_into: RunInto, data: Any, method: str | Method, **options: Any) -> Result:
-    """Analyze lazy data in one pass, in which `run_into` assigns the values to regions of `out`.
+def analyze_into(
+    stage: Callable[[Shape, np.dtype[Any]], Any],
+    run_into: RunInto,
+    data: Any,
+    method: str | Method,
+    **options: Any,
+) -> Result:
+    """Analyze lazy data in one pass, in which `run_into` assigns the values to regions of a new stage.
 
-    The result's `data` is ``out.array(shape, dtype)``. The options are those of `analyze`.
+    The result's `data` is the stage's ``array()``. The options are those of `analyze`.
     """
     call = check(data, method, **options, with_account=True)
     if not call.job.layout.space:
         return untouched(data, call.job)
     require_tiles(call.job)
     job = _settled(call)
+    out = stage(job.layout.shape, job.dtype)
     account = run_into(out, job, call.source, call.runner)
     assert account is not None
-    return report(out.array(job.layout.shape, job.dtype), job, account)
+    return report(out.array(), job, account)
 
 
 def _run(call: Call) -> tuple[Any, Job, Account | None]:

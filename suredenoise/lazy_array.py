@@ -44,6 +44,8 @@ def runs(shape: Shape, samples: int, unit: Shape | None = None) -> Iterator[Regi
 
     Each is made of whole blocks of the shape `unit`, and has at least one.
     """
+    if 0 in shape:
+        return iter(())
     unit = unit or (1,) * len(shape)
     room, cuts = max(samples // math.prod(map(min, unit, shape)), 1), list[list[slice]]()
     for length, extent in reversed(list(zip(shape, unit, strict=True))):

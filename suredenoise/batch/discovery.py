@@ -13,6 +13,7 @@ STREAM = Path("-")
 """Standard input or output."""
 
 _MARK = ".denoised"
+_ZARR_METADATA = ("zarr.json", ".zarray", ".zgroup")
 # Documents and code can hold runs of numbers that would pass for a table.
 _NEVER_DATA = {
     ".json",
@@ -99,14 +100,23 @@ def _key(path: Path) -> str:
     return os.path.normcase(os.path.abspath(path))  # noqa: PTH100
 
 
+def _is_store(path: Path) -> bool:
+    """Whether the name is that of a Zarr store, which is a folder that counts as one file."""
+    return path.suffix.lower() == ".zarr"
+
+
+def _is_folder(output: str) -> bool:
+    return (output.endswith(("/", os.sep)) or Path(output).is_dir()) and not _is_store(Path(output))
+
+
 def _has_known_extension(output: str | None) -> bool:
-    if output is None or output.endswith(("/", os.sep)) or Path(output).is_dir():
+    if output is None or _is_folder(output):
         return False
     return split_extension(output)[1].lower() in EXTENSIONS
 
 
 def _names_a_file(output: str, source: Path) -> bool:
-    if output.endswith(("/", os.sep)) or Path(output).is_dir():
+    if _is_folder(output):
         return False
     return output == str(STREAM) or bool(Path(output).suffix) or not source.suffix
 
@@ -118,7 +128,7 @@ def _may_be_other(path: Path) -> bool:
 
 def _expand(text: str) -> list[_Found]:
     path = Path(text)
-    if path.is_dir():
+    if path.is_dir() and not _is_store(path):
         return list(_walk(path, path)) or [_Found(path, path, problem="the folder holds no files")]
     if os.path.lexists(path) or not glob.has_magic(text):
         return [_Found(path, path.parent, named=True)]
@@ -134,6 +144,13 @@ def _expand(text: str) -> list[_Found]:
 
 def _walk(folder: Path, root: Path, above: tuple[str, ...] = ()) -> Iterator[_Found]:
     """The visible files under a folder. Links are followed, but not round a loop."""
+    if _is_store(folder):
+        yield _Found(folder, root)
+        return
+    if any((folder / name).is_file() for name in _ZARR_METADATA):
+        problem = "a Zarr store's name must end in .zarr; to denoise a part of one, use --datasets"
+        yield _Found(folder, root, problem=problem)
+        return
     real = os.path.realpath(folder)
     try:
         entries = [] if real in above else sorted(os.scandir(folder), key=lambda entry: entry.name)

@@ -4,7 +4,7 @@ import itertools
 import math
 import warnings
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,8 @@ from suredenoise import io
 from suredenoise.api import analyze, estimate_noise
 from suredenoise.arrays import Array, Region
 from suredenoise.batch.settings import Settings
-from suredenoise.io import FileError, ReadOptions, Record
+from suredenoise.batch.streaming import Streaming, streamed, with_alpha
+from suredenoise.io import FileError, LazyArray, ReadOptions, Record
 from suredenoise.layout import SHORTEST_AXIS, Layout, choose_layout
 from suredenoise.noise import NoiseModel
 from suredenoise.result import Result
@@ -28,7 +29,7 @@ class View:
     """The values of a record that are to be denoised: all but its alpha planes."""
 
     index: Region
-    data: Array
+    data: Any
     layout: Layout
 
     @property
@@ -53,12 +54,24 @@ def view_of(part: Record, settings: Settings) -> View:
     return View(tuple(index), data, layout)
 
 
+def _companion(path: Path, options: ReadOptions, settings: Settings) -> Record:
+    return _read_once(path, streamed(options, settings), path.stat().st_mtime_ns)
+
+
 @lru_cache(maxsize=2)
-def _companion(path: Path, table: ReadOptions) -> Record:
+def _read_once(path: Path, options: ReadOptions, _modified: int) -> Record:
+    """The time is in the key because a cluster's workers outlive the command."""
     try:
-        return io.read(path, table)
+        return io.read(path, options)
     except FileError as error:
         raise FileError(f"{path}: {error}") from error
+
+
+def _noise_levels(plane: Path, is_variance: bool, values: Array) -> Array:
+    levels: Array = np.ma.filled(values.astype(float), np.nan)
+    if np.any(levels < 0):
+        raise FileError(f"{plane} holds negative values, so it gives no noise level")
+    return np.sqrt(levels) if is_variance else levels
 
 
 def noise_arguments(part: Record, view: View, settings: Settings) -> dict[str, Any]:
@@ -69,15 +82,16 @@ def noise_arguments(part: Record, view: View, settings: Settings) -> dict[str, A
     if isinstance(sigma, tuple):
         return {"sigma": sigma[0] if len(sigma) == 1 else _per_channel(sigma, part, view)}
     if plane := sigma or settings.variance:
-        levels = np.ma.filled(view_of(_companion(plane, ReadOptions()), settings).data.astype(float), np.nan)
-        if np.any(levels < 0):
-            raise FileError(f"{plane} holds negative values, so it gives no noise level")
-        return {"sigma": levels if sigma else np.sqrt(levels)}
+        values = view_of(_companion(plane, ReadOptions(), settings), settings).data
+        levels = partial(_noise_levels, plane, not sigma)
+        return {
+            "sigma": values.map(levels, np.dtype(float)) if isinstance(values, LazyArray) else levels(values)
+        }
     if settings.gain is not None:
         return {"noise": NoiseModel.poisson(settings.gain, settings.read_noise, settings.baseline)}
     quiet = view
     if settings.noise_from:
-        quiet = view_of(_companion(settings.noise_from, settings.table), settings)
+        quiet = view_of(_companion(settings.noise_from, settings.table, settings), settings)
     elif settings.noise_region is None and not (part.breaks and view.layout.space):
         return {"noise": settings.noise}
     return {
@@ -112,10 +126,13 @@ def transform_arguments(settings: Settings) -> dict[str, Any]:
     return {name: getattr(settings, name) for name in ("wavelet", "levels", "mode", "shifts")}
 
 
-def denoise_part(part: Record, settings: Settings, runner: Runner) -> tuple[Array, View, Result]:
+def denoise_part(
+    part: Record, settings: Settings, runner: Runner, streaming: Streaming
+) -> tuple[Any, View, Result]:
     """The part's new values, the view that was denoised, and its result."""
     view = view_of(part, settings)
     noise = noise_arguments(part, view, settings)
+    lazy = isinstance(view.data, LazyArray)
     edges = (0, *part.breaks, len(view.data))
 
     def stretch(rows: slice, runner: Runner) -> Result:
@@ -123,7 +140,7 @@ def denoise_part(part: Record, settings: Settings, runner: Runner) -> tuple[Arra
             {"sigma": noise["sigma"][rows]} if np.shape(noise.get("sigma", 0)) == view.data.shape else noise
         )
         options = transform_arguments(settings) | view.axes | given
-        return analyze(
+        return (streaming.analyze if lazy else analyze)(
             view.data[rows], settings.method, workers=runner.workers, progress=runner.progress, **options
         )
 
@@ -135,6 +152,8 @@ def denoise_part(part: Record, settings: Settings, runner: Runner) -> tuple[Arra
         return part.data, view, result  # floats cannot hold every 64-bit integer
     if not part.alpha:
         return result.data, view, result
+    if lazy:
+        return with_alpha(result.data, part.data, part.axes.index("S")), view, result
     values = part.data.astype(result.data.dtype)
     values[view.index] = result.data
     return values, view, result

@@ -36,4 +36,5 @@ class Settings:
         values = asdict(self)
         del values["overwrite"], values["skip_existing"]
         values.update(values.pop("table"))
+        del values["lazy_above"]
         return {name: str(value) if isinstance(value, Path) else value for name, value in values.items()}

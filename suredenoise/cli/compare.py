@@ -16,6 +16,7 @@ from suredenoise.cli.options import FILE, NEW_FILE, SHARED, make_settings, names
 from suredenoise.cli.terminal import Failure, progress_bar, say
 from suredenoise.containers import output_dtype
 from suredenoise.io import FileError, Record
+from suredenoise.io.limits import in_memory
 from suredenoise.methods import METHODS, find_method
 
 
@@ -123,6 +124,6 @@ def _on_file(
 
 def _read(path: Path, settings: Settings) -> Record:
     try:
-        return read_input(path, settings.table)
+        return in_memory(read_input(path, settings.table))
     except FileError as error:
         raise FileError(f"{path}: {error}") from error

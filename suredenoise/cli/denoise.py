@@ -1,6 +1,8 @@
 """``suredenoise denoise``."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +11,14 @@ import click
 from suredenoise.batch.discovery import STREAM, Task, find_tasks
 from suredenoise.batch.outcome import Outcome, read_report, write_report
 from suredenoise.batch.parts import View
+from suredenoise.batch.remote import run_on_cluster
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.single import Observer, run_task
 from suredenoise.cli import summary
 from suredenoise.cli.figures import check_figure, check_new, save_figure
 from suredenoise.cli.options import NEW_FILE, SHARED, make_settings
 from suredenoise.cli.terminal import Failure, progress_bar, say
+from suredenoise.execution.cluster import Cluster, connect
 from suredenoise.io import DTYPES, FileError
 from suredenoise.methods import METHODS
 from suredenoise.result import Result
@@ -59,12 +63,18 @@ _METHOD_LINES = "\n".join(f"  {name:<12} {method.summary}" for name, method in M
     is_flag=True,
     help="Leave out the inputs whose output exists, to finish an earlier run.",
 )
+@click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Run on this Dask cluster, such as tcp://host:8786, whose workers see the same files.",
+)
 def denoise(
     inputs: tuple[str, ...],
     output: str | None,
     report: Path | None,
     plot: Path | None,
     jobs: int | None,
+    scheduler: str | None,
     **options: Any,
 ) -> None:
     """Denoise files, folders or patterns, and write the same kind of files.
@@ -93,7 +103,7 @@ def denoise(
 
         figures.append(draw_result(view.data, result, title=tasks[0].source.name, **view.axes))
 
-    outcomes = _run(tasks, settings, jobs or available_cores(), draw if plot else None)
+    outcomes = _run(tasks, settings, jobs or available_cores(), draw if plot else None, scheduler)
     status = int(any(outcome.status == "failed" for outcome in outcomes))
     _print(outcomes, tasks, settings)
     if len(outcomes) < len(tasks):
@@ -112,21 +122,41 @@ def denoise(
 denoise.params[3:3] = SHARED
 
 
-def _run(tasks: list[Task], settings: Settings, workers: int, observer: Observer | None) -> list[Outcome]:
+def _run(
+    tasks: list[Task], settings: Settings, workers: int, observer: Observer | None, scheduler: str | None
+) -> list[Outcome]:
     """The outcomes in the order of the tasks. After Ctrl-C, those that were finished."""
     outcomes: dict[str, Outcome] = {}
     try:
-        with progress_bar("Denoising") as progress:
+        with _cluster_at(scheduler) as cluster, progress_bar("Denoising") as progress:
             runner = Runner(workers, progress)
-            if len(tasks) == 1:
+            if cluster:
+                finished = run_on_cluster(tasks, settings, runner, observer, cluster)
+            elif len(tasks) == 1:
                 return [run_task(tasks[0], settings, runner, observer)]
-            from suredenoise.batch.parallel import run_tasks  # multiprocessing is slow to import
+            else:
+                from suredenoise.batch.parallel import run_tasks  # multiprocessing is slow to import
 
-            for outcome in run_tasks(tasks, settings, runner):
+                finished = run_tasks(tasks, settings, runner)
+            for outcome in finished:
                 outcomes[outcome.input] = outcome
     except KeyboardInterrupt:
         pass
     return [outcomes[name] for task in tasks if (name := str(task.source)) in outcomes]
+
+
+@contextmanager
+def _cluster_at(address: str | None) -> Iterator[Cluster | None]:
+    if address is None:
+        yield None
+        return
+    try:
+        with connect(address) as cluster:
+            if not cluster.workers:
+                say(f"note: the scheduler at {address} has no workers; waiting for one", err=True)
+            yield cluster
+    except ConnectionError as error:
+        raise Failure(f"--scheduler: {error}") from None
 
 
 def _print(outcomes: list[Outcome], tasks: list[Task], settings: Settings) -> None:
@@ -137,7 +167,7 @@ def _print(outcomes: list[Outcome], tasks: list[Task], settings: Settings) -> No
             line
             for done in outcomes
             if done.status == "done"
-            for line in summary.describe_file(done, settings.method)
+            for line in summary.describe_file(done)
         ]
     for line in lines:
         say(line, err=tasks[0].target == STREAM)

@@ -152,6 +152,12 @@ SHARED = [
         metavar="C",
         help="The columns to denoise, by name or by number from 1. Default: every measured one.",
     ),
+    _option(
+        "--datasets",
+        parse=names,
+        metavar="D",
+        help="The arrays of a Zarr or HDF5 file to denoise, by path. Default: every measurement.",
+    ),
     _option("--decimal", type=click.Choice([".", ","]), help="A table's decimal mark, if it is ambiguous."),
     _option("--separator", metavar="S", help="A table's separator, if it is ambiguous."),
     _option("--encoding", metavar="E", help="A table's text encoding."),
@@ -171,7 +177,9 @@ def make_settings(options: dict[str, Any]) -> Settings:
         raise click.UsageError(f"--{first} and --{second} both describe the noise; give one of them")
     if options["gain"] is None and (options["read_noise"] or options["baseline"]):
         raise click.UsageError("--read-noise and --baseline need --gain")
-    table = ReadOptions(**{field.name: options[field.name] for field in fields(ReadOptions)})
+    table = ReadOptions(
+        **{field.name: options[field.name] for field in fields(ReadOptions) if field.name in options}
+    )
     return Settings(
         table=table,
         **{field.name: options[field.name] for field in fields(Settings) if field.name in options},

@@ -5,16 +5,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from suredenoise.io.atomic import OutputExists, atomic
 from suredenoise.io.conversion import plan
+from suredenoise.io.encoded import Encoded, Mapper, encode
 from suredenoise.io.formats import EXTENSIONS, FORMATS, Format, format_of, split_extension
 from suredenoise.io.limits import TooLarge
 from suredenoise.io.record import FileError, ReadOptions, Record
+from suredenoise.io.staging import staging_beside
 from suredenoise.io.storage import DTYPES, storage_of
+from suredenoise.lazy_array import LazyArray, is_dask
 
 __all__ = [
     "DTYPES",
@@ -22,6 +26,7 @@ __all__ = [
     "FORMATS",
     "FileError",
     "Format",
+    "LazyArray",
     "OutputExists",
     "ReadOptions",
     "Record",
@@ -55,6 +60,9 @@ class Written:
 def read(path: Path | str, options: ReadOptions = _AUTOMATIC) -> Record:
     """Read a file in the format that its extension stands for.
 
+    The values of a Zarr, HDF5, NPY, TIFF or WAV file that is too large for memory stay on disk, as a
+    `LazyArray`.
+
     Raises
     ------
     FileError
@@ -71,7 +79,12 @@ def read(path: Path | str, options: ReadOptions = _AUTOMATIC) -> Record:
 
 
 def write(
-    path: Path | str, record: Record, *, dtype: DTypeLike | None = None, overwrite: bool = False
+    path: Path | str,
+    record: Record,
+    *,
+    dtype: DTypeLike | None = None,
+    overwrite: bool = False,
+    mapper: Mapper = map,
 ) -> Written:
     """Write a record, whole or not at all, in the format that the extension stands for.
 
@@ -86,6 +99,8 @@ def write(
         clipped. Without it, a conversion that would lose depth or range is refused.
     overwrite
         Whether an existing file may be replaced.
+    mapper
+        Like ``map``, such as a thread pool's. It writes the blocks of lazy data to a Zarr store.
 
     Raises
     ------
@@ -94,19 +109,26 @@ def write(
     """
     path = Path(path)
     planned = plan(path, record, dtype)
-    record, clipped = planned.record, 0
-    if planned.format.kind != "table":
-        arrays, counts = zip(
-            *(
-                storage_of(part).encode(part.data if gain == 1 else part.data * np.float64(gain))
-                for part, gain in zip(record.parts, planned.gains, strict=True)
-            ),
-            strict=True,
-        )
-        record, clipped = record.with_data(*arrays), sum(counts)
-    with _as_file_error(f"cannot write {path.name}"), atomic(path, overwrite=overwrite) as temporary:
+    record, counts = planned.record, list[list[int]]()
+    with (
+        _as_file_error(f"cannot write {path.name}"),
+        atomic(path, overwrite=overwrite) as temporary,
+        staging_beside(path) as staging,
+    ):
+        if planned.format.kind != "table":
+            arrays: list[Any] = []
+            for part, gain in zip(record.parts, planned.gains, strict=True):
+                if isinstance(part.data, np.ndarray):
+                    stored, clipped = encode(part.data, storage_of(part), gain)
+                    arrays.append(stored)
+                    counts.append([clipped])
+                else:
+                    values = staging.computed(part.data) if is_dask(part.data) else part.data
+                    arrays.append(Encoded(values, storage_of(part), gain, mapper))
+                    counts.append(arrays[-1].clipped)
+            record = record.with_data(*arrays)
         planned.format.load().write(temporary, record)
-    return Written(path, clipped, planned.notes)
+    return Written(path, sum(map(sum, counts)), planned.notes)
 
 
 def check_writable(path: Path | str, record: Record, dtype: DTypeLike | None = None) -> None:
@@ -117,7 +139,8 @@ def check_writable(path: Path | str, record: Record, dtype: DTypeLike | None = N
     planned = plan(Path(path), record, dtype)
     if planned.format.kind != "table":
         for part in planned.record.parts:
-            if part.data.dtype.kind == "f" and storage_of(part).is_integer and np.isnan(part.data).any():
+            floats = isinstance(part.data, np.ndarray) and part.data.dtype.kind == "f"
+            if floats and storage_of(part).is_integer and np.isnan(part.data).any():
                 storage_of(part).require_room_for_gaps()
 
 

@@ -1,17 +1,21 @@
 """Samples through libsndfile, for WAV and FLAC."""
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass, replace
 from io import BytesIO
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import soundfile
 
-from suredenoise.io.limits import require_memory
+from suredenoise.arrays import Array, Region
+from suredenoise.io.limits import require_memory, should_stream
 from suredenoise.io.parts import make_part
-from suredenoise.io.record import FileError, Record
+from suredenoise.io.record import FileError, ReadOptions, Record
 from suredenoise.io.storage import Storage, storage_of
 from suredenoise.io.streams import TRUNCATED
+from suredenoise.lazy_array import BLOCK_SAMPLES, Shaped, runs, shape_of
 
 SUBTYPES = {
     "int8": "PCM_S8",
@@ -24,17 +28,45 @@ SUBTYPES = {
 _TYPES = {subtype: name for name, subtype in SUBTYPES.items()} | {"PCM_U8": "int8"}
 
 
-def read_samples(stream: IO[bytes], format: str, **metadata: Any) -> Record:
-    """Integers in the file's own steps, centred on zero, or its floats."""
+@dataclass(eq=False, repr=False)
+class _Recording(Shaped):
+    path: Path
+    storage: Storage
+
+    def read(self, region: Region) -> Array:
+        frames = region[0]
+        out = np.empty(shape_of(region), self.dtype)
+        with self.path.open("rb") as stream, soundfile.SoundFile(stream) as file:
+            file.seek(frames.start)
+            # Every channel is decoded, even if one is wanted.
+            for (part,) in runs(out.shape[:1], BLOCK_SAMPLES // file.channels):
+                out[part] = _next_frames(file, part.stop - part.start, self.storage)[:, *region[1:]]
+        return out
+
+
+def _next_frames(file: Any, count: int, storage: Storage) -> Array:
+    carrier, shift = _carrier(storage)
+    samples: Array = file.read(count, dtype=carrier.name)
+    if len(samples) < count:
+        raise FileError(TRUNCATED)
+    return (samples >> shift).astype(storage.dtype, copy=False) if shift else samples
+
+
+def read_samples(
+    stream: IO[bytes], format: str, options: ReadOptions | None = None, **metadata: Any
+) -> Record:
+    """Integers in the file's own steps, centred on zero, or its floats. Given options, they may be lazy."""
     stream.seek(0)
     try:
         with soundfile.SoundFile(stream) as file:
             storage = Storage.of(_TYPES.get(file.subtype, "int16"))  # Companded and ADPCM sound has 16 bits.
-            require_memory([((file.frames, file.channels), storage.dtype)])
-            carrier, shift = _carrier(storage)
-            samples = file.read(file.frames, dtype=carrier.name)
-            if len(samples) < file.frames:
-                raise FileError(TRUNCATED)
+            shape = (file.frames, file.channels) if file.channels > 1 else (file.frames,)
+            samples: Array | _Recording
+            if options and file.seekable() and should_stream([(shape, storage.dtype)], options):
+                samples = _Recording(shape, storage.dtype, Path(stream.name).absolute(), storage)
+            else:
+                require_memory([(shape, storage.dtype)])
+                samples = _next_frames(file, file.frames, storage)
             metadata.update(
                 samplerate=file.samplerate,
                 tags=file.copy_metadata(),
@@ -43,8 +75,6 @@ def read_samples(stream: IO[bytes], format: str, **metadata: Any) -> Record:
             )
     except soundfile.LibsndfileError as error:
         raise FileError(f"not a readable {format.upper()} file: {error.error_string}") from error
-    if shift:
-        samples = (samples >> shift).astype(storage.dtype, copy=False)
     return make_part(samples, "NC"[: samples.ndim], format, storage, **metadata)
 
 
@@ -52,7 +82,7 @@ def arrange_samples(part: Record, most_channels: int) -> Record:
     """A recording from another format."""
     if "samplerate" not in part.metadata:
         raise FileError("a sound file needs a sample rate, and the input has none; write .npy")
-    if part.data.ndim > 2 or part.data[0].size > most_channels:
+    if part.data.ndim > 2 or math.prod(part.data.shape[1:]) > most_channels:
         raise FileError(f"this format holds samples in rows of at most {most_channels} channels; write .npy")
     return replace(part, axes="NC"[: part.data.ndim])
 

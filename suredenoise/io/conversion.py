@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from suredenoise.io.formats import EXTENSIONS, FORMATS, Format, extension_of, format_of
+from suredenoise.io.limits import TooLarge, in_memory
 from suredenoise.io.parts import with_metadata
 from suredenoise.io.record import FileError, Record
 from suredenoise.io.storage import DTYPES, Storage, storage_of
+from suredenoise.lazy_array import as_lazy, is_dask
 
 _KINDS = {format.name: format.kind for format in FORMATS}
 
@@ -33,6 +35,7 @@ def plan(path: Path, record: Record, dtype: DTypeLike | None) -> Plan:
     for part in record.parts:
         if part.data.dtype.kind not in "iufc" or not part.data.size or len(part.axes) != part.data.ndim:
             raise FileError("a record needs a non-empty array of numbers, and one letter for each axis")
+    record = _with_usable_arrays(record, target)
     notes: list[str] = []
     same_shapes = all(part.metadata.get("shape") == part.data.shape for part in record.parts)
     own = record.format == target.name and (same_shapes or target.kind == "table")
@@ -42,6 +45,8 @@ def plan(path: Path, record: Record, dtype: DTypeLike | None) -> Plan:
     if from_table and target.kind != "table":
         record = _whole_tables(record, target)
         notes.append("the array holds every column of the table, without the names and notes")
+    if own and any(part.metadata.get("lower_levels") for part in record.parts):
+        notes.append("the lower resolutions were made again, as means of the denoised full resolution")
     if record.others and not (own or target.several):
         advice = ".xlsx" if from_table else ".npz or .tif"
         raise FileError(f"the input has {len(record.parts)} parts, and this format holds one; write {advice}")
@@ -66,6 +71,19 @@ def plan(path: Path, record: Record, dtype: DTypeLike | None) -> Plan:
         parts.append(with_metadata(arranged, {"storage": storage}))
     notes += [f"values were multiplied by {gain:.6g} to keep full scale" for gain in set(gains) - {1}]
     return Plan(target, replace(parts[0], others=tuple(parts[1:])), tuple(gains), tuple(notes))
+
+
+def _with_usable_arrays(record: Record, target: Format) -> Record:
+    """Lazy parts stay so for a format that streams. For any other they must fit in memory."""
+    arrays = [part.data for part in record.parts]
+    if target.streams:
+        return record.with_data(
+            *(a if isinstance(a, np.ndarray) or is_dask(a) else as_lazy(a) for a in arrays)
+        )
+    try:
+        return in_memory(record)
+    except TooLarge as error:
+        raise TooLarge(f"{target.extensions[0]} is written whole, and {error}; write .zarr or .npy") from None
 
 
 def _named_storage(dtype: DTypeLike) -> Storage:

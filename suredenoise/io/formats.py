@@ -23,6 +23,8 @@ class Format:
     kind: Literal["picture", "audio", "array", "table"]
     several: bool = False
     """Whether a new file can hold more than one array."""
+    streams: bool = False
+    """Whether it reads and writes lazy arrays, a block at a time."""
     extra: bool = False
     """Whether its library comes with the extra ``all``."""
 
@@ -41,6 +43,7 @@ class Format:
 _TEXT_EXTENSIONS = ".csv .tsv .tab .txt .dat .xy .xye .dpt .jdx .dx .asc .prn .lvm .ttt .trt .chi"
 TEXT = Format("text", tuple(_TEXT_EXTENSIONS.split()), "table")
 OME_EXTENSIONS = (".ome.tif", ".ome.tiff", ".ome.btf")
+OME_ZARR = ".ome.zarr"
 _FITS_EXTENSIONS = tuple(stem + packed for stem in (".fits", ".fit", ".fts") for packed in ("", ".gz", ".fz"))
 
 FORMATS = (
@@ -48,13 +51,15 @@ FORMATS = (
     Format("jpeg", (".jpg", ".jpeg", ".jpe", ".jfif"), "picture"),
     Format("bmp", (".bmp",), "picture"),
     Format("webp", (".webp",), "picture"),
-    Format("tiff", (".tif", ".tiff", ".btf", *OME_EXTENSIONS), "array", several=True),
-    Format("npy", (".npy",), "array"),
+    Format("tiff", (".tif", ".tiff", ".btf", *OME_EXTENSIONS), "array", several=True, streams=True),
+    Format("npy", (".npy",), "array", streams=True),
     Format("npz", (".npz",), "array", several=True),
-    Format("wav", (".wav",), "audio"),
+    Format("wav", (".wav",), "audio", streams=True),
     Format("flac", (".flac",), "audio"),
     Format("fits", _FITS_EXTENSIONS, "array", several=True, extra=True),
     Format("nifti", (".nii", ".nii.gz"), "array", extra=True),
+    Format("zarr", (".zarr", OME_ZARR), "array", several=True, streams=True, extra=True),
+    Format("hdf5", (".h5", ".hdf5", ".hdf", ".he5", ".nxs"), "array", several=True, streams=True, extra=True),
     Format("xlsx", (".xlsx",), "table", several=True, extra=True),
     Format("parquet", (".parquet", ".pq"), "table", extra=True),
     TEXT,

@@ -1,4 +1,4 @@
-"""Refusing a file that would not fit in memory, before it is decoded."""
+"""Telling whether a file would fit in memory, before it is decoded."""
 
 import math
 import os
@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import DTypeLike
 
-from suredenoise.io.record import FileError
+from suredenoise.io.record import FileError, ReadOptions, Record
+from suredenoise.lazy_array import loaded
 
 LIMIT_VARIABLE = "SUREDENOISE_MEMORY_GB"
 _WORKING_COPIES = 4
@@ -34,11 +35,31 @@ def memory_limit() -> float:
 
 def require_memory(arrays: Iterable[tuple[Sequence[int], DTypeLike]]) -> None:
     """Raise `TooLarge` unless arrays of these shapes and types fit, with room to denoise the largest."""
+    stored, _, needed = _sizes(arrays)
+    _require(stored, needed)
+
+
+def in_memory(record: Record) -> Record:
+    """The record with any lazy values read, if they fit."""
+    arrays = [part.data for part in record.parts]
+    if all(isinstance(data, np.ndarray) for data in arrays):
+        return record
+    require_memory((data.shape, data.dtype) for data in arrays)
+    return record.with_data(*map(loaded, arrays))
+
+
+def should_stream(arrays: Iterable[tuple[Sequence[int], DTypeLike]], options: ReadOptions) -> bool:
+    """Whether arrays of these shapes and types stay on disk. Half the memory is left to other programs."""
+    _, floats, needed = _sizes(arrays)
+    return floats > options.lazy_above or needed > memory_limit() / 2
+
+
+def _sizes(arrays: Iterable[tuple[Sequence[int], DTypeLike]]) -> tuple[int, int, int]:
+    """The bytes as stored, as floats, and at the peak of denoising in memory."""
     sizes = [(math.prod(map(int, shape)), np.dtype(dtype)) for shape, dtype in arrays]
     stored = sum(count * dtype.itemsize for count, dtype in sizes)
     floats = [count * np.result_type(dtype, np.float32).itemsize for count, dtype in sizes]
-    needed = stored + sum(floats) + (_WORKING_COPIES - 1) * max(floats, default=0)
-    _require(stored, needed)
+    return stored, sum(floats), stored + sum(floats) + (_WORKING_COPIES - 1) * max(floats, default=0)
 
 
 def require_table_memory(size: int) -> None:

@@ -1,15 +1,15 @@
 """NumPy's .npy files. Nothing is unpickled."""
 
 from pathlib import Path
-from types import SimpleNamespace
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy_format
 
 from suredenoise.arrays import Shape
-from suredenoise.io.limits import require_memory
+from suredenoise.io.limits import should_stream
 from suredenoise.io.parts import make_part
+from suredenoise.io.raw import RawArray, raw_blocks
 from suredenoise.io.record import FileError, ReadOptions, Record
 from suredenoise.io.storage import COMPLEX, FLOATS, INTEGERS
 
@@ -36,7 +36,10 @@ def read(path: Path, options: ReadOptions) -> Record:
             raise FileError(
                 f"an array of {header.dtype} with the shape {header.shape} has nothing to denoise"
             )
-        require_memory([(header.shape, header.dtype)])
+        if should_stream([(header.shape, header.dtype)], options):
+            step = -1 if header.fortran_order else 1
+            raw = RawArray(header.shape[::step], header.dtype, path.absolute(), stream.tell()).check_length()
+            return make_part(raw.transpose(range(raw.ndim)[::step]), "?" * raw.ndim, "npy", npy_header=header)
         stream.seek(0)
         return read_part(stream, header, "npy")
 
@@ -66,10 +69,10 @@ def read_part(stream: IO[bytes], header: Header, format: str, name: str = "") ->
 
 def write_part(stream: IO[bytes], part: Record) -> None:
     """Write an array in the byte order and memory order of its source."""
-    data = part.data
-    if header := part.metadata.get("npy_header"):
-        dtype = data.dtype.newbyteorder(header.dtype.byteorder)
-        data = np.asarray(data, dtype, order="F" if header.fortran_order else "C")
-    # Given a real file, NumPy writes through C's stdio, and misses a disk that fills in the last buffer.
-    writer: Any = SimpleNamespace(write=stream.write)
-    npy_format.write_array(writer, data, allow_pickle=False)
+    data, source = part.data, part.metadata.get("npy_header")
+    dtype = data.dtype.newbyteorder(source.dtype.byteorder) if source else data.dtype
+    by_columns = bool(source and source.fortran_order)
+    header = {"descr": npy_format.dtype_to_descr(dtype), "fortran_order": by_columns, "shape": data.shape}
+    npy_format.write_array_header_1_0(stream, header)
+    for block in raw_blocks(data.transpose(range(data.ndim)[::-1]) if by_columns else data, dtype):
+        stream.write(block)

@@ -33,7 +33,7 @@ def read(path: Path, options: ReadOptions) -> Record:
         for name, header in headers.items():
             with archive.open(name) as stream:
                 parts[name] = read_part(stream, header, "npz", name.removesuffix(".npy"))
-        parts = {name: part for name, part in parts.items() if not _is_axis(part.data)} or parts
+        parts = {name: part for name, part in parts.items() if not is_axis(part.data)} or parts
         members = {member.filename: member.compress_type for member in archive.infolist()}
         copied = {name: archive.read(name) for name in members if name not in parts}
     untouched = tuple(name.removesuffix(".npy") for name in copied)
@@ -62,7 +62,7 @@ def write(path: Path, record: Record) -> None:
                     stream.write(copied[name])
 
 
-def _is_axis(values: Array) -> bool:
+def is_axis(values: Array) -> bool:
     """Whether this is a time or x array, which runs one way."""
     if values.ndim > 1 or values.dtype.kind == "c":
         return False

@@ -7,10 +7,11 @@ from typing import Any
 from suredenoise.arrays import Array
 from suredenoise.io.record import FileError, Record
 from suredenoise.io.storage import Storage
+from suredenoise.lazy_array import LazyArray
 
 
 def make_part(
-    stored: Array,
+    stored: Array | LazyArray,
     axes: str,
     format: str,
     storage: Storage | None = None,

@@ -1,5 +1,6 @@
 """What a reader hands over and a writer takes back."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,7 +14,7 @@ class FileError(ValueError):
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Choices that settle how a table is read."""
+    """Choices that settle how a file is read."""
 
     columns: tuple[str, ...] | None = None
     """Names or 1-based numbers of the columns to denoise. By default, every measured column."""
@@ -22,6 +23,10 @@ class ReadOptions:
     decimal: str | None = None
     separator: str | None = None
     encoding: str | None = None
+    datasets: tuple[str, ...] | None = None
+    """Paths of the arrays to denoise in a Zarr or HDF5 file. By default, every measurement."""
+    lazy_above: float = math.inf
+    """Data of more bytes than this, as floats, stays on disk where its format allows, even if it fits."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +36,8 @@ class Record:
     Attributes
     ----------
     data
-        The values, in the file's own type. Missing values are NaN or masked.
+        The values, in the file's own type. Missing values are NaN or masked. For a file that is too large
+        for memory they are a `LazyArray`. A record to be written may hold a Dask or Zarr array too.
     axes
         One letter for each axis: ``X``, ``Y``, ``Z`` space; ``N`` the samples of a signal; ``T`` time in an
         image series; ``S`` colour; ``C`` channels or columns; ``I`` pages; ``?`` not stated.
@@ -53,7 +59,7 @@ class Record:
         The file's further arrays: series, HDUs, sheets or blocks.
     """
 
-    data: Array
+    data: Any
     axes: str
     metadata: Mapping[str, Any] = field(default_factory=dict, repr=False)
     format: str = ""
@@ -69,7 +75,7 @@ class Record:
         """Every array of the file, this one first."""
         return (self, *self.others)
 
-    def with_data(self, *arrays: Array) -> "Record":
+    def with_data(self, *arrays: Any) -> "Record":
         """The same record with new values: one array for each of `parts`."""
         parts: Sequence[Record] = [replace(p, data=a) for p, a in zip(self.parts, arrays, strict=True)]
         return replace(parts[0], others=tuple(parts[1:]))

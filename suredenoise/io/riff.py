@@ -2,6 +2,7 @@
 
 import os
 import struct
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import IO
 
@@ -13,6 +14,14 @@ _UNSTATED = 0xFFFFFFFF
 
 
 @dataclass(frozen=True)
+class Blocks:
+    """A chunk's body that is too large to hold."""
+
+    size: int
+    blocks: Iterable[bytes]
+
+
+@dataclass(frozen=True)
 class Riff:
     """A file's chunks as names and bodies, and the bytes that follow them."""
 
@@ -21,16 +30,21 @@ class Riff:
     chunks: list[tuple[bytes, bytes]]
     tail: bytes = b""
 
-    def write(self, stream: IO[bytes]) -> None:
+    def write(self, stream: IO[bytes], samples: Blocks | None = None) -> None:
+        """Write the file, with `samples` in place of the body of its ``data`` chunk."""
         wide, number = self.magic == b"RF64", _size_format(self.magic)
-        total = 4 + sum(8 + len(body) + len(body) % 2 for _, body in self.chunks)
+        sizes = [samples.size if samples and name == b"data" else len(body) for name, body in self.chunks]
+        total = 4 + sum(8 + size + size % 2 for size in sizes)
         if total >= _UNSTATED and not wide:
             raise FileError("the output would pass the 4 GB that this file's container holds")
         stream.write(self.magic + number.pack(_UNSTATED if wide else total) + self.form)
-        for name, body in self.chunks:
-            stream.write(name + number.pack(_UNSTATED if wide and name == b"data" else len(body)))
-            stream.write(struct.pack("<Q", total) + body[8:] if name == b"ds64" else body)
-            stream.write(bytes(len(body) % 2))
+        for (name, body), size in zip(self.chunks, sizes, strict=True):
+            stream.write(name + number.pack(_UNSTATED if wide and name == b"data" else size))
+            if samples and name == b"data":
+                stream.writelines(samples.blocks)
+            else:
+                stream.write(struct.pack("<Q", total) + body[8:] if name == b"ds64" else body)
+            stream.write(bytes(size % 2))
         stream.write(self.tail)
 
 

@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 
 from suredenoise.arrays import Array
 from suredenoise.io.record import FileError, Record
+from suredenoise.lazy_array import LazyArray
 
 INTEGERS = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64")
 FLOATS = ("float32", "float64")
@@ -150,11 +151,14 @@ class Storage:
             return self
         return self if self.is_integer and blank % 1 else replace(self, blank=blank)
 
-    def describe(self, stored: Array, **metadata: Any) -> tuple[Array, dict[str, Any]]:
+    def describe(self, stored: Array | LazyArray, **metadata: Any) -> tuple[Any, dict[str, Any]]:
         """The `data` and `metadata` of a record, for the numbers that were read from a file."""
+        described = {"storage": self, "shape": stored.shape, **metadata}
+        if isinstance(stored, LazyArray):
+            return stored.map(self.decode, self.unscaled.dtype), described
         inexact = not Storage.of(np.complex128).holds(self) or (self.is_scaled and not self.is_integer)
         storage = replace(self, original=stored) if inexact else self
-        return self.decode(stored), {"storage": storage, "shape": stored.shape, **metadata}
+        return self.decode(stored), described | {"storage": storage}
 
 
 def storage_of(part: Record) -> Storage:

@@ -18,7 +18,8 @@ EXTENSIONS = [format.extensions[0] for format in ARRAY_FORMATS] + [
     ".fits.fz",
     ".ome.tif",
 ]
-every_extension = pytest.mark.parametrize("extension", EXTENSIONS)
+every_extension = pytest.mark.parametrize("extension", [*EXTENSIONS, ".ome.zarr"])
+every_single_file = pytest.mark.parametrize("extension", [name for name in EXTENSIONS if name != ".zarr"])
 
 
 def sample(extension, dtype=None):
@@ -58,7 +59,7 @@ def test_values_are_clipped_and_counted(tmp_path, extension):
     assert (io.read(written.path).data == np.iinfo(record.data.dtype).max).all()
 
 
-@every_extension
+@every_single_file
 @pytest.mark.parametrize("share", [0, 0.01, 0.6])
 def test_a_truncated_file_is_refused_quietly(tmp_path, capfd, extension, share):
     path = saved(tmp_path, extension)
@@ -69,14 +70,18 @@ def test_a_truncated_file_is_refused_quietly(tmp_path, capfd, extension, share):
 
 
 @every_extension
-def test_a_file_too_large_for_memory_is_refused(tmp_path, monkeypatch, extension):
+def test_a_file_too_large_for_memory_is_lazy_or_refused(tmp_path, monkeypatch, extension):
     path = saved(tmp_path, extension)
     monkeypatch.setenv("SUREDENOISE_MEMORY_GB", "1e-5")
+    if io.format_of(path).streams:
+        assert isinstance(io.read(path).data, io.LazyArray)
+        assert_array_equal(io.read(path).data, sample(extension).data, strict=True)
+        return
     with pytest.raises(io.TooLarge, match="limit is 1e-05 GB"):
         io.read(path)
 
 
-@every_extension
+@every_single_file
 def test_a_full_disk_raises_and_leaves_nothing(tmp_path, extension):
     resource = pytest.importorskip("resource")
     source = saved(tmp_path, extension)
@@ -122,4 +127,6 @@ def test_a_missing_library_is_named(monkeypatch):
 def test_importing_loads_no_format_library():
     code = "import sys, suredenoise.io; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"PIL", "imagecodecs", "tifffile", "soundfile", "astropy", "nibabel"} & set(loaded.split())
+    assert not {"PIL", "imagecodecs", "tifffile", "soundfile", "astropy", "nibabel", "zarr", "h5py"} & set(
+        loaded.split()
+    )

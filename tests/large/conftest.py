@@ -1,6 +1,11 @@
+import sys
+
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
+from suredenoise import io
+from suredenoise.cli.commands import commands
 from suredenoise.execution import job
 
 
@@ -22,3 +27,26 @@ def noisy():
         return (clean + sigma * np.random.default_rng(seed).normal(size=shape)).astype(dtype)
 
     return make
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Every reader and writer takes a test's array in many blocks."""
+    for format in io.FORMATS:
+        if format.streams:
+            format.load()
+    for name, module in list(sys.modules.items()):
+        if name.startswith("suredenoise.") and "BLOCK_SAMPLES" in vars(module):
+            monkeypatch.setattr(module, "BLOCK_SAMPLES", 20_000)
+
+
+@pytest.fixture
+def command():
+    """Runs ``suredenoise denoise`` in this process, checks its status, and returns what it printed."""
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(commands, ["denoise", *map(str, arguments)], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    return run

@@ -1,13 +1,13 @@
 """A new TIFF file, for data from another format."""
 
 from collections.abc import Sequence
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffWriter
 
 from suredenoise.io.picture import MM_PER_INCH, ORIENTATION_TAG, picture_of
+from suredenoise.io.raw import raw_blocks
 from suredenoise.io.record import Record
 from suredenoise.io.tiff.description import MODELS, PREMULTIPLIED
 from suredenoise.io.tiff.directory import Tag
@@ -19,8 +19,8 @@ _CLASSIC_PIXEL_BYTES = 2**32 - 2**25
 def write_fresh(path: Path, parts: Sequence[Record], *, ome: bool) -> None:
     """Write each part as an uncompressed series."""
     big = path.suffix.lower() == ".btf" or sum(part.data.nbytes for part in parts) > _CLASSIC_PIXEL_BYTES
-    buffer = BytesIO()  # Given a file, tifffile writes through NumPy, which can miss a full disk.
-    with TiffWriter(buffer, bigtiff=big, ome=ome) as writer:
+    starts = []
+    with TiffWriter(path, bigtiff=big, ome=ome) as writer:
         for part in parts:
             picture = picture_of(part)
             tags: list[tuple[Any, ...]] = [(Tag.XMP, "B", None, picture.xmp, True)] if picture.xmp else []
@@ -28,15 +28,22 @@ def write_fresh(path: Path, parts: Sequence[Record], *, ome: bool) -> None:
                 from suredenoise.io.pillow_images import orientation_in
 
                 tags.append((ORIENTATION_TAG, "H", 1, orientation_in(picture.exif), False))
-            writer.write(
-                part.data,
+            start, _ = writer.write(
+                shape=part.data.shape,
+                dtype=part.data.dtype,
+                returnoffset=True,
                 resolution=picture.dpi,
                 iccprofile=picture.icc or None,
                 extratags=tags,
                 metadata=_ome_metadata(part) if ome else _metadata(part),
                 **_colour(part),
             )
-    path.write_bytes(buffer.getbuffer())
+            starts.append(start)
+    # tifffile only leaves room for the pixels. It would write them through NumPy, which can miss a full disk.
+    with path.open("r+b") as stream:
+        for start, part in zip(starts, parts, strict=True):
+            stream.seek(start)
+            stream.writelines(raw_blocks(part.data, part.data.dtype))
 
 
 def _colour(part: Record) -> dict[str, Any]:

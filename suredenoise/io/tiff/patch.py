@@ -21,6 +21,7 @@ from suredenoise.io.tiff.description import with_ome_type
 from suredenoise.io.tiff.directory import Tag, append
 from suredenoise.io.tiff.segments import LOSSLESS, Coding
 from suredenoise.io.tiff.source import Series, Source, Span, merge_spans
+from suredenoise.lazy_array import BLOCK_SAMPLES, LazyArray
 
 _Edits = dict[int, Sequence[int] | bytes | None]
 _SAMPLE_FORMATS = {
@@ -30,6 +31,7 @@ _SAMPLE_FORMATS = {
     "c": SAMPLEFORMAT.COMPLEXIEEEFP,
 }
 _PREDICTORS = {"u": PREDICTOR.HORIZONTAL, "i": PREDICTOR.HORIZONTAL, "f": PREDICTOR.FLOATINGPOINT}
+_MOST_ROWS = 2**16 - 1
 _CLASSIC_SIZE = 2**32 - 2**24  # With room for the directories.
 
 
@@ -84,9 +86,13 @@ def write_patched(path: Path, record: Record) -> None:
 
 def _write_series(space: _Space, series: Series, part: Record) -> dict[int, _Edits]:
     coding, common = _new_coding(series, storage_of(part))
+    if isinstance(part.data, LazyArray) and not coding.tiled and math.prod(coding.segment) > BLOCK_SAMPLES:
+        rows = min(max(BLOCK_SAMPLES // coding.segment[-1], 1), _MOST_ROWS)  # A strip is encoded whole.
+        coding = replace(coding, segment=(1, rows, coding.segment[-1]))
+        common[Tag.ROWS_PER_STRIP] = [rows]
     places = (Tag.TILE_OFFSETS, Tag.TILE_SIZES) if coding.tiled else (Tag.STRIP_OFFSETS, Tag.STRIP_SIZES)
     edits: dict[int, _Edits] = {}
-    for pixels, page in zip_longest(part.data.reshape(-1, math.prod(coding.shape)), series.pages):
+    for pixels, page in zip_longest(coding.pages(part.data), series.pages):
         if page is None and not series.run:
             continue
         placed = [(space.put(segment), len(segment)) for segment in coding.segments(pixels)]

@@ -12,7 +12,7 @@ from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile
 
 from suredenoise.arrays import Array
 from suredenoise.io.formats import OME_EXTENSIONS, extension_of
-from suredenoise.io.limits import require_memory
+from suredenoise.io.limits import require_memory, should_stream
 from suredenoise.io.parts import join_parts, make_part
 from suredenoise.io.picture import BILEVEL
 from suredenoise.io.record import FileError, ReadOptions, Record
@@ -21,6 +21,7 @@ from suredenoise.io.streams import TRUNCATED
 from suredenoise.io.tiff.description import axes_and_alpha, channel_names, describe, ome_pixels
 from suredenoise.io.tiff.directory import Directories, Tag
 from suredenoise.io.tiff.palette import intensity_limit, look_up
+from suredenoise.io.tiff.pixels import lazy_pixels
 from suredenoise.io.tiff.segments import Coding
 from suredenoise.io.tiff.source import Page, Series, Source, Span, merge_spans
 
@@ -40,7 +41,8 @@ def read(path: Path, options: ReadOptions) -> Record:
             raise FileError(BILEVEL if levels else "the file holds no image")
         if any(level.keyframe.photometric == PHOTOMETRIC.CFA for _, _, level in chosen):
             raise FileError("the file holds a camera's raw mosaic; develop it into an image first")
-        require_memory((level.shape, level.dtype) for _, _, level in chosen)
+        sizes = [(level.shape, level.dtype) for _, _, level in chosen]
+        lazy = should_stream(sizes, options)
         planes = sum(level.size // level.keyframe.size for _, _, level in levels)
         if planes < (file.imagej_metadata or {}).get("images", 0) and file.series[0].kind != "imagej":
             raise FileError(TRUNCATED)
@@ -49,7 +51,7 @@ def read(path: Path, options: ReadOptions) -> Record:
         parts, all_series = [], []
         for number, depth, level in chosen:
             pixels = images[number] if len(images) == len(file.series) and not depth else None
-            part, series = _read_series(file, level, pixels)
+            part, series = _read_series(file, level, pixels, path.absolute() if lazy else None)
             name = file.series[number].name or (f"series {number + 1}" if len(levels) > 1 else "")
             parts.append(replace(part, name=f"{name} level {depth}" if depth else name))
             all_series.append(series)
@@ -63,7 +65,9 @@ def read(path: Path, options: ReadOptions) -> Record:
     return join_parts(parts, source=source, untouched=("bilevel pages",) * (len(chosen) < len(levels)))
 
 
-def _read_series(file: Any, level: Any, pixels: Element | None) -> tuple[Record, Series]:
+def _read_series(
+    file: Any, level: Any, pixels: Element | None, lazy_path: Path | None
+) -> tuple[Record, Series]:
     key = level.keyframe
     frames = [level[0]] if level.is_truncated else list(level)
     pages = [None if f is None else Page(f.offset, f.dataoffsets, f.databytecounts) for f in frames]
@@ -85,7 +89,12 @@ def _read_series(file: Any, level: Any, pixels: Element | None) -> tuple[Record,
     if any(end > file.filehandle.size for _, end in series.spans):
         raise FileError(TRUNCATED)
 
-    stored = file.asarray(series=level)
+    stored: Any = None
+    if lazy_path and key.photometric != PHOTOMETRIC.PALETTE:  # What a palette means depends on every pixel.
+        stored = lazy_pixels(lazy_path, level, series)
+    if stored is None:
+        require_memory([(level.shape, level.dtype)])
+        stored = file.asarray(series=level)
     axes, alpha = axes_and_alpha(level)
     photometric = key.photometric
     if key.fillorder != 1:

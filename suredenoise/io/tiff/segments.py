@@ -1,14 +1,16 @@
 """Encoding a page as strips or tiles."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from typing import Any
 
 import imagecodecs
 import numpy as np
 from tifffile import COMPRESSION, PREDICTOR, TIFF
 
 from suredenoise.arrays import Array, Shape
+from suredenoise.lazy_array import BLOCK_SAMPLES, loaded, runs
 
 LOSSLESS = (
     COMPRESSION.NONE,
@@ -35,13 +37,34 @@ class Coding:
     predictor: int
     byte_order: str
 
-    def segments(self, page: Array) -> Iterator[bytes]:
+    def paged(self, shape: Shape) -> Shape | None:
+        """A series' shape as the axes that count pages and then a page's five, if its last axes are those."""
+        long, page = ([length for length in lengths if length != 1] for lengths in (shape, self.shape))
+        count = len(long) - len(page)
+        return (*long[:count], *self.shape) if long[count:] == page else None
+
+    def pages(self, values: Any) -> Iterator[Any]:
+        """Each page of a series, lazy or not, with five axes."""
+        if (shape := self.paged(values.shape)) is None:
+            yield from loaded(values).reshape(-1, *self.shape)
+            return
+        values = values.reshape(shape)
+        for region in runs(shape, BLOCK_SAMPLES, (1,) * (len(shape) - 5) + self.shape):
+            if math.prod(self.shape) > BLOCK_SAMPLES:
+                yield values[region].reshape(self.shape)
+            else:
+                yield from loaded(values[region]).reshape(-1, *self.shape)
+
+    def _blocks(self, page: Any) -> Iterator[Array]:
+        """The pixels of each strip or tile. They are read many at a time."""
+        unit = (1, *self.segment, self.shape[-1])
+        for region in runs(self.shape, BLOCK_SAMPLES, unit):
+            band = loaded(page[region])
+            yield from (band[part][0] for part in runs(band.shape, 1, unit))
+
+    def segments(self, page: Any) -> Iterator[bytes]:
         """A page's strips or tiles, in the file's order."""
-        starts = [range(0, size, step) for size, step in zip(self.shape[1:4], self.segment, strict=True)]
-        for samples, corner in product(page.reshape(self.shape), product(*starts)):
-            block = samples[
-                tuple(slice(at, at + step) for at, step in zip(corner, self.segment, strict=True))
-            ]
+        for block in self._blocks(page):
             if self.tiled and block.shape[:3] != self.segment:
                 lacking = np.subtract((*self.segment, self.shape[-1]), block.shape)
                 block = np.pad(block, [(0, count) for count in lacking])

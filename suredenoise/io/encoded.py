@@ -1,0 +1,57 @@
+"""Lazy values on their way into a file: rounded, clipped and counted a block at a time."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from suredenoise.arrays import Array, Region, Shape
+from suredenoise.io.storage import Storage
+from suredenoise.lazy_array import BLOCK_SAMPLES, LazyArray, loaded, runs
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+"""Like ``map``. It may use threads or other machines."""
+
+
+def encode(values: Array, storage: Storage, gain: float) -> tuple[Array, int]:
+    return storage.encode(values if gain == 1 else values * np.float64(gain))
+
+
+@dataclass(eq=False, repr=False)
+class Encoded(LazyArray):
+    """The numbers to store. A writer takes each region once, so that `clipped` adds up."""
+
+    values: LazyArray
+    storage: Storage
+    gain: float = 1
+    mapper: Mapper = map
+    clipped: list[int] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.shape, self.dtype = self.values.shape, self.storage.dtype
+
+    def read(self, region: Region) -> Array:
+        stored, clipped = encode(self.values.read(region), self.storage, self.gain)
+        self.clipped.append(clipped)
+        return stored
+
+    def transpose(self, axes: Sequence[int]) -> "Encoded":
+        return replace(self, values=self.values.transpose(axes))
+
+
+def fill(target: Any, values: Any, chunk: Shape) -> None:
+    """Assign values to an array on disk, in blocks of whole chunks, perhaps several at a time."""
+    regions = runs(values.shape, BLOCK_SAMPLES, chunk)
+    if isinstance(values, Encoded):
+        task = partial(_store, target, values.values, values.storage, values.gain)
+        values.clipped.extend(values.mapper(task, regions))
+        return
+    for region in regions:
+        target[region] = loaded(values[region])
+
+
+def _store(target: Any, values: LazyArray, storage: Storage, gain: float, region: Region) -> int:
+    target[region], clipped = encode(values.read(region), storage, gain)
+    return clipped
