@@ -64,9 +64,9 @@ def _sample(stack: Array, missing: Array | None) -> Sample:
     space = stack.shape[LEADING:]
     starts = [0] * LEADING + [_OFF_GRID if length >= 64 and len(space) > 1 else 0 for length in space]
     inner = tuple(slice(start, None) for start in starts)
-    budget, side = _SAMPLES * 4 // max(stack.shape[1], 4), _PIECE_SIDES.get(len(space), _OTHER_PIECE_SIDE)
+    side = _PIECE_SIDES.get(len(space), _OTHER_PIECE_SIDE)
     return Sample.of(
-        stack[inner], None if missing is None else missing[inner], budget, side, block_sides(space)
+        stack[inner], None if missing is None else missing[inner], _SAMPLES, side, block_sides(space)
     )
 
 
@@ -77,7 +77,7 @@ def _shared_brightness(sample: Sample, finest: Octave) -> Sample | None:
     live = sample.blocks.live.sum(axis=0, keepdims=True) >= 2
     brightness = sample[np.arange(1)].with_values(sample.values.mean(axis=0, keepdims=True), live)
     own = measure_octaves(brightness, 1)[0].level(finest=True)
-    shared = live.any() and 3 * np.exp(own[0]) > _SHARED * np.exp(np.median(finest.level(finest=True)))
+    shared = live.any() and 3 * np.exp(own[0]) > _SHARED * np.exp(finest.level(finest=True)).mean()
     return brightness if shared else None
 
 

@@ -49,10 +49,10 @@ def fit_noise(stack: Array, missing: Array | None, kind: str, runner: Runner) ->
         return model
 
     noisy = model.scale > 0
-    rises: Array = (floor.rises.reshape(form) & noisy).any(axis=1)
+    rises = (floor.rises.reshape(form) & noisy).sum(axis=1) > 0
     varies = (floor.varies.reshape(form) | (kind == "poisson")) & noisy
     if kind == "colored":
-        detailed: Array = noisy.any(axis=1)
+        detailed = noisy.sum(axis=1) > 0
     elif is_signal:
         model = replace(model, notes=(*model.notes, notes.TRY_COLORED)) if rises.any() else model
         model = _with_lines(model, sample, np.flatnonzero(varies), kind == "poisson")

@@ -24,6 +24,7 @@ _CORRELATED_SPREAD = 0.25
 _LEAST_FLAT = 0.12
 """The share of a bin's blocks that must be flat. Pure noise gives about 0.7."""
 _LOW = 0.15
+"""The quantile of a bin's energies that is taken for correlated noise."""
 _KNOTS = 33
 _BINS = 12
 
@@ -58,7 +59,9 @@ class Scatter:
         flat = blocks.live & (low < upper * (1 + (2 / max(lows, 1) + 2 / highs) ** 0.5))
         flat &= middle < high * (1 + (2 / max(middles, 1) + 2 / highs) ** 0.5)
         if shape is not None:
-            # Texture can have the shape of correlated noise, and is weakest against it at high frequencies.
+            # Fine texture can be whiter than correlated noise.
+            flat &= (high < 1.4 * middle) & (upper < 1.7 * low)
+            # Texture can also have the shape of the noise, and is weakest against it at high frequencies.
             return Scatter(blocks.mean, upper, blocks.live, flat, middles + highs, False)
         dof = lows + middles + highs
         return Scatter(blocks.mean, upper + (low - upper) * (lows / dof), blocks.live, flat, dof, True)
@@ -155,7 +158,7 @@ def is_clear(scatter: Scatter, lines: Lines, least_flat: float) -> Array:
 
 
 def _bins(scatter: Scatter) -> Array:
-    """The intensity, log variance and number of flat blocks, in each bin where the noise can be seen."""
+    """For each bin with flat blocks: their intensity, log variance, number and share of the bin."""
     order = np.argsort(scatter.intensity[scatter.live])
     intensity, energy, flat = (
         each[scatter.live][order] for each in (scatter.intensity, scatter.energy, scatter.flat)
@@ -168,11 +171,13 @@ def _bins(scatter: Scatter) -> Array:
         inside = numbers == number
         picked = inside & flat
         if picked.sum() >= 8:
-            level = np.quantile(energy[picked], _LOW) / chi_squared_quantile(_LOW, scatter.dof)
             if scatter.is_white:
                 # Small counts have heavy tails, which a quantile would miss.
-                level = np.minimum(energy[picked], 3 * np.median(energy[picked])).mean()
-            count = picked.sum()
+                level, count = np.minimum(energy[picked], 3 * np.median(energy[picked])).mean(), picked.sum()
+            else:
+                # Edges pass for correlated noise too, but they do not agree on a level.
+                level = np.quantile(energy[picked], _LOW) / chi_squared_quantile(_LOW, scatter.dof)
+                count = max((energy[picked] < 1.5 * level).sum(), 1)
             bins.append([intensity[picked].mean(), np.log(level + 1e-290), count, count / inside.sum()])
     return np.reshape(bins, (-1, 4)).T
 

@@ -14,6 +14,9 @@ from suredenoise.noise.liveness import inspect
 
 # Squares, and sums of them, must stay finite beside a fill value such as -1.8e308.
 _LARGEST = 1e140
+_FULL_CHANNELS = 4
+"""More channels than this share their budgets."""
+_LEAST_SAMPLES = 2**13
 _GHOST_SEED = 0x6E6F697365
 _FEW_WHOLE_BLOCKS = 0.25
 
@@ -34,6 +37,7 @@ class Sample:
     @staticmethod
     def of(stack: Array, missing: Array | None, budget: int, side: int, sides: Shape) -> "Sample":
         """About `budget` samples of each row, in pieces at most `side` long, cut into blocks with `sides`."""
+        budget = max(budget * _FULL_CHANNELS // max(stack.shape[1], _FULL_CHANNELS), _LEAST_SAMPLES)
         values = _rows(stack, budget, side).astype(np.float64, copy=False)
         gaps = None if missing is None else _rows(missing, budget, side)
         if gaps is not None and len(sides) == 1:

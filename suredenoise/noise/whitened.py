@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from suredenoise.arrays import Array, Region
+from suredenoise.arrays import Array, Region, cut
 
 
 @dataclass(frozen=True)
@@ -19,4 +19,4 @@ class Whitened:
         return Whitened(select(self.values), None if self.variance is None else select(self.variance))
 
     def __getitem__(self, region: Region) -> "Whitened":
-        return self.map(lambda stack: stack[..., *region])
+        return self.map(lambda stack: cut(stack, region))
