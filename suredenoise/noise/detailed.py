@@ -9,7 +9,7 @@ from suredenoise.noise import notes
 from suredenoise.noise.blocks import block_sides, masked_quantile
 from suredenoise.noise.channels import choose_basis, cosine_basis, mix
 from suredenoise.noise.correlated import Octave, bounded, fit_power, looks_like_noise, measure_octaves
-from suredenoise.noise.curves import Curve
+from suredenoise.noise.curves import Curve, PhotonCurve
 from suredenoise.noise.intensity import Scatter, fit_curve
 from suredenoise.noise.model import NoiseModel
 from suredenoise.noise.sample import Sample
@@ -44,6 +44,9 @@ def fit_detailed(
             return _correlated(sample, brightness, octaves[0].table, kind, white)
         white = replace(white, notes=(notes.TEXTURED,))
     curves = _curves(Scatter.of(sample.blocks), kind)
+    if sample.ghost is not None:
+        # Filled gaps blur the blocks' shapes, so that texture passes for a curve. It seldom draws a line.
+        curves = [curve if isinstance(curve, PhotonCurve) else None for curve in curves]
     return with_curves(white, noisy, curves, sample)
 
 

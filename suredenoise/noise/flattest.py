@@ -78,9 +78,10 @@ def image_floor(sample: Sample) -> Floor:
 
     # The fewer blocks are flat, the more texture is left in those that were picked.
     share = count / np.maximum(blocks.live.sum(axis=1), 1)
-    bias = np.minimum(0.004 / share**0.5 * np.clip(rise, 1, 10), 0.5)
+    bias = np.minimum(0.005 / share**0.5 * np.clip(rise, 1, 10), 0.5)
     flat, dof = blocks.live & (guide < 1.4 * measure), groups[1].sum()
     # A tone curve can make the noise greatest at middling intensities.
     extremity = np.abs(blocks.mean - masked_mean(blocks.mean, flat)[:, None])
-    varies = may_vary(blocks.mean, measure, flat, dof, unit) | may_vary(extremity, measure, flat, dof, unit)
+    varies = may_vary(blocks.mean, measure, flat, dof, unit)
+    varies |= may_vary(extremity, measure, flat, dof, unit, spread=0.25)
     return Floor(variance, np.sqrt(0.5 / (count * groups[1].sum()) + bias**2), rises, varies)

@@ -76,10 +76,12 @@ class Scatter:
         return float((2 / self.dof) ** 0.5)
 
 
-def may_vary(intensity: Array, energy: Array, flat: Array, dof: int, level: Array) -> Array:
+def may_vary(
+    intensity: Array, energy: Array, flat: Array, dof: int, level: Array, spread: float = _LEAST_SPREAD
+) -> Array:
     """A quick test, for each row, of whether the `flat` blocks' energy may follow their intensity.
 
-    `level` is the row's white floor, and positive.
+    `level` is the row's white floor, and positive. `spread` is the least relative spread that counts.
     """
     weights = flat.astype(np.float64)
     count = np.maximum(dot(weights, weights), 1)
@@ -87,7 +89,7 @@ def may_vary(intensity: Array, energy: Array, flat: Array, dof: int, level: Arra
     centred *= weights
     # A bounded measure of energy, so that a few edges cannot decide. It moves by a quarter of the log energy.
     along = 4.5 * dot(energy / (energy + level[:, None]), centred)
-    least = np.maximum(_CLEAR**2 * 2 / dof, _LEAST_SPREAD**2 * count)
+    least = np.maximum(_CLEAR**2 * 2 / dof, spread**2 * count)
     varies: Array = along * along > least * dot(centred, centred)
     return varies
 
