@@ -9,7 +9,7 @@ from suredenoise.batch.settings import Settings
 from suredenoise.execution import job, memory
 from suredenoise.execution.cluster import Cluster
 from suredenoise.io import ReadOptions
-from suredenoise.io.encoded import Mapper
+from suredenoise.io.encoded import Mapper, in_threads
 from suredenoise.io.staging import Staging
 from suredenoise.lazy_array import LazyArray, Mosaic, whole
 from suredenoise.result import Result
@@ -38,7 +38,7 @@ class Streaming:
         """What writes the blocks of an output."""
         if self.cluster:
             return partial(self.cluster.map, runner=runner)
-        return replace(runner, workers=min(runner.workers, _MOST_WRITERS)).map
+        return partial(in_threads, workers=min(runner.workers, _MOST_WRITERS))
 
 
 def with_alpha(colours: LazyArray, source: LazyArray, axis: int) -> LazyArray:

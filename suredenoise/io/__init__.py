@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 
 from suredenoise.io.atomic import OutputExists, atomic
 from suredenoise.io.conversion import plan
-from suredenoise.io.encoded import Encoded, Mapper, encode
+from suredenoise.io.encoded import Encoded, Mapper, encode, in_threads
 from suredenoise.io.formats import EXTENSIONS, FORMATS, Format, format_of, split_extension
 from suredenoise.io.limits import TooLarge
 from suredenoise.io.record import FileError, ReadOptions, Record
@@ -84,7 +84,7 @@ def write(
     *,
     dtype: DTypeLike | None = None,
     overwrite: bool = False,
-    mapper: Mapper = map,
+    mapper: Mapper = in_threads,
 ) -> Written:
     """Write a record, whole or not at all, in the format that the extension stands for.
 

@@ -79,6 +79,6 @@ def _rename_to_free_name(temporary: Path, path: Path) -> None:
 
 def _remove(path: Path) -> None:
     if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
+        shutil.rmtree(path, ignore_errors=True)  # A cluster's workers may still be writing to it.
     else:
         path.unlink(missing_ok=True)

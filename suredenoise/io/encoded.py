@@ -1,6 +1,7 @@
 """Lazy values on their way into a file: rounded, clipped and counted a block at a time."""
 
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -9,10 +10,19 @@ import numpy as np
 
 from suredenoise.arrays import Array, Region, Shape
 from suredenoise.io.storage import Storage
-from suredenoise.lazy_array import BLOCK_SAMPLES, LazyArray, loaded, runs
+from suredenoise.lazy_array import BLOCK_SAMPLES, LazyArray, runs
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 """Like ``map``. It may use threads or other machines."""
+
+
+def in_threads(function: Callable[[Any], Any], tasks: Iterable[Any], workers: int = 1) -> list[Any]:
+    """A mapper that lets running tasks end before it fails, so that none writes to a removed output."""
+    pool = ThreadPoolExecutor(workers)
+    try:
+        return list(pool.map(function, tasks))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def encode(values: Array, storage: Storage, gain: float) -> tuple[Array, int]:
@@ -26,7 +36,7 @@ class Encoded(LazyArray):
     values: LazyArray
     storage: Storage
     gain: float = 1
-    mapper: Mapper = map
+    mapper: Mapper = in_threads
     clipped: list[int] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -47,9 +57,8 @@ def fill(target: Any, values: Any, chunk: Shape) -> None:
     if isinstance(values, Encoded):
         task = partial(_store, target, values.values, values.storage, values.gain)
         values.clipped.extend(values.mapper(task, regions))
-        return
-    for region in regions:
-        target[region] = loaded(values[region])
+    else:
+        in_threads(lambda region: target.__setitem__(region, values[region]), regions)
 
 
 def _store(target: Any, values: LazyArray, storage: Storage, gain: float, region: Region) -> int:

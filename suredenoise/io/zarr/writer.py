@@ -10,7 +10,7 @@ import numpy as np
 import zarr
 
 from suredenoise.io.atomic import TEMPORARY_PREFIX
-from suredenoise.io.encoded import Encoded, fill
+from suredenoise.io.encoded import Encoded, fill, in_threads
 from suredenoise.io.formats import OME_ZARR, extension_of
 from suredenoise.io.hierarchy import names_of, new_names
 from suredenoise.io.parts import as_image
@@ -83,7 +83,7 @@ def _write_copy(path: Path, record: Record) -> None:
         _fill(array, part.data)
         for level in lower:
             means = Reduced(level.shape, np.result_type(storage.dtype, np.float32), as_lazy(array))
-            _fill(level, Encoded(means, storage, mapper=getattr(part.data, "mapper", map)))
+            _fill(level, Encoded(means, storage, mapper=getattr(part.data, "mapper", in_threads)))
             array = level
     _consolidate(path)
 
