@@ -22,7 +22,8 @@ def psnr(image, clean):
 
 def picture_grid(rows, inches):
     """Rows of (title, grey image)."""
-    figure = Figure((inches * len(rows[0]), (inches + 0.45) * len(rows)), layout="constrained")
+    lines = len(rows[0][0][0].splitlines())
+    figure = Figure((inches * len(rows[0]), (inches + 0.24 * lines) * len(rows)), layout="constrained")
     for panels, row in zip(figure.subplots(len(rows), len(rows[0]), squeeze=False), rows, strict=True):
         for axes, (title, image) in zip(panels, row, strict=True):
             axes.imshow(image, cmap="gray", vmin=0, vmax=255)

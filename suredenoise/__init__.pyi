@@ -14,6 +14,7 @@ from .methods.ebayes import EBayes as EBayes
 from .methods.fdr import FDR as FDR
 from .methods.james_stein import JamesStein as JamesStein
 from .methods.minimax import Minimax as Minimax
+from .methods.patches import NonLocal as NonLocal
 from .methods.select import select_threshold as select_threshold
 from .methods.sureshrink import SureShrink as SureShrink
 from .methods.universal import Universal as Universal

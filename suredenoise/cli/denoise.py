@@ -163,12 +163,7 @@ def _print(outcomes: list[Outcome], tasks: list[Task], settings: Settings) -> No
     if len(tasks) > 1 or (outcomes and outcomes[0].status in ("skipped", "ignored")):
         lines = list(summary.describe_batch(outcomes, settings.method))
     else:
-        lines = [
-            line
-            for done in outcomes
-            if done.status == "done"
-            for line in summary.describe_file(done)
-        ]
+        lines = [line for done in outcomes if done.status == "done" for line in summary.describe_file(done)]
     for line in lines:
         say(line, err=tasks[0].target == STREAM)
     for line in summary.warnings(outcomes):

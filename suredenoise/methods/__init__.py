@@ -7,6 +7,7 @@ from suredenoise.methods.ebayes import EBayes
 from suredenoise.methods.fdr import FDR
 from suredenoise.methods.james_stein import JamesStein
 from suredenoise.methods.minimax import Minimax
+from suredenoise.methods.patches import NonLocal
 from suredenoise.methods.sureshrink import SureShrink
 from suredenoise.methods.universal import Universal
 
@@ -16,6 +17,7 @@ METHODS: dict[str, type[Method]] = {
         SureShrink,
         JamesStein,
         Blend,
+        NonLocal,
         Universal,
         Minimax,
         BayesShrink,
@@ -32,7 +34,9 @@ def find_method(method: object) -> Method:
     if isinstance(method, str) and method in METHODS:
         return METHODS[method]()
     error = ValueError if isinstance(method, str) else TypeError
-    raise error(f"unknown method {method!r}: use one of {', '.join(METHODS)}, or an object such as SureShrink()")
+    raise error(
+        f"unknown method {method!r}: use one of {', '.join(METHODS)}, or an object such as SureShrink()"
+    )
 
 
 __all__ = ["METHODS", "Fit", "Method", "Setting", "Survey", "find_method"]

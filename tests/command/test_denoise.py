@@ -167,6 +167,4 @@ def test_every_shared_file_is_denoised_or_has_nothing_to_denoise(run, data_dir):
                     (p.data.shape, p.data.dtype) for p in before
                 ]
             else:
-                assert record["input"].endswith("SOURCE.txt") or "to denoise" in record["error"], (
-                    record
-                )
+                assert record["input"].endswith("SOURCE.txt") or "to denoise" in record["error"], record

@@ -63,9 +63,7 @@ def test_the_noise_against_scale_is_that_of_the_bands():
     noisy = np.convolve(np.random.default_rng(0).normal(size=4000), [1, 2, 1])
     result = sd.analyze(noisy, noise="colored")
     by_scale = sd.plot.result(noisy, result).axes[-2]
-    np.testing.assert_allclose(
-        by_scale.lines[0].get_ydata(), [band.sigma for band in result.bands], rtol=0.1
-    )
+    np.testing.assert_allclose(by_scale.lines[0].get_ydata(), [band.sigma for band in result.bands], rtol=0.1)
 
 
 def test_large_inputs_are_thinned_but_keep_their_peaks():
