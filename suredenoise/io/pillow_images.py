@@ -40,8 +40,11 @@ def open_image(plugin: Callable[[BytesIO], Image.Image], content: bytes) -> Imag
 
 
 def pixels_of(image: Image.Image) -> Array:
-    """The current frame, with a palette looked up."""
-    return np.array(image.convert("RGB") if image.mode == "P" else image)
+    """The current frame, with a palette looked up. A palette of greys gives one channel."""
+    if image.mode == "P":
+        colours = np.reshape(image.getpalette() or [], (-1, 3))
+        image = image.convert("RGB" if np.ptp(colours, axis=1).any() else "L")
+    return np.array(image)
 
 
 def describe(image: Image.Image) -> Picture:

@@ -111,3 +111,12 @@ def test_lossy_webp_stays_close(tmp_path, rewrite):
         np.asarray(Image.open(p), int) for p in (tmp_path / "a.webp", rewrite(tmp_path / "a.webp", -3))
     )
     assert np.abs(after - before + 3).mean() < 1
+
+
+@pytest.mark.parametrize("greys", [range(256), range(255, -1, -1), range(0, 256, 17)])
+def test_a_bitmap_with_a_palette_of_greys_is_read_as_grey(tmp_path, rng, greys):
+    indices = rng.integers(0, len(greys), (20, 30), dtype=np.uint8)
+    image = Image.fromarray(indices)
+    image.putpalette(np.repeat(greys, 3).tolist())
+    image.save(tmp_path / "in.bmp")
+    assert_array_equal(io.read(tmp_path / "in.bmp").data, np.array(greys, np.uint8)[indices], strict=True)
