@@ -1,8 +1,10 @@
 """Running independent tasks on threads."""
 
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeVar
@@ -24,25 +26,52 @@ def _pool(workers: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(workers, thread_name_prefix="suredenoise")
 
 
+def _drained(queue: deque[Task]) -> Iterator[Task]:
+    with suppress(IndexError):  # Another thread can take the last one between a check and a pop.
+        while True:
+            yield queue.popleft()
+
+
 @dataclass(frozen=True)
 class Runner:
     """Maps functions over tasks. Callers split work by the data alone, so `workers` never changes a result.
 
-    A task must not map on the runner that runs it: pass it `SERIAL`.
+    Handing the interpreter's lock over takes tens of microseconds, so threads pay only for tasks whose
+    NumPy and PyWavelets calls each last longer than that.
     """
 
     workers: int = 1
     progress: Progress | None = None
 
     def map(self, function: Callable[[Task], Answer], tasks: Iterable[Task]) -> list[Answer]:
-        """The answers in order. The share done goes to `progress`, on the calling thread."""
-        tasks = list(tasks)
-        run = _pool(self.workers, os.getpid()).map if self.workers > 1 and len(tasks) > 1 else map
-        answers = []
-        for answer in run(function, tasks):
-            answers.append(answer)
-            self.report(len(answers) / len(tasks))
-        return answers
+        """The answers in order. The share done goes to `progress`, on the calling thread.
+
+        The calling thread takes tasks too. After a failure, running tasks end before it is raised.
+        """
+        pending, answers = deque(enumerate(tasks)), dict[int, Answer]()
+        count = len(pending)
+
+        def work(reporter: Runner) -> None:
+            try:
+                for place, task in _drained(pending):
+                    answers[place] = function(task)
+                    reporter.report(len(answers) / count)
+            finally:
+                pending.clear()
+
+        spare = min(self.workers, count) - 1
+        if spare <= 0:
+            work(self)
+        else:
+            helpers = [_pool(self.workers - 1, os.getpid()).submit(work, SERIAL) for _ in range(spare)]
+            try:
+                work(self)
+            finally:
+                started = wait([helper for helper in helpers if not helper.cancel()]).done
+            for helper in started:
+                helper.result()
+            self.report(1)
+        return [answers[place] for place in range(count)]
 
     def report(self, done: float) -> None:
         if self.progress:

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from suredenoise.arrays import LEADING, Array, Region, cut
+from suredenoise.arrays import LEADING, Array, cut
 from suredenoise.execution.job import Job
 from suredenoise.gaps import fill_gaps, find_gaps
-from suredenoise.geometry import Tile, join, pool, strips
+from suredenoise.geometry import Tile, pool, strips
 from suredenoise.noise import NoiseModel, Whitened
 from suredenoise.threads import Runner
 
-_STRIP_SAMPLES = 2**17
+_STRIP_SAMPLES = 2**19
 _DIAGONAL = np.arange(0.1, 1, 0.2)
 
 
@@ -52,8 +52,8 @@ class Block:
         diagonal = np.multiply.outer(stack.shape[LEADING:], _DIAGONAL).astype(np.intp)
         index: Any = (..., 0, *diagonal)
         origin = np.sort(stack[index])[..., len(_DIAGONAL) // 2]
-        out = np.empty(stack.shape, dtype)
-        values = _pointwise(lambda region: noise.whiten(cut(stack, region), origin, dtype), out, runner)
+        values = np.empty(stack.shape, dtype)
+        _pointwise(lambda part, out: noise.whiten(part, origin, out), [stack, values], runner)
         return Whitened(
             values,
             noise.local_variance(stack, dtype)
@@ -62,9 +62,10 @@ class Block:
         )
 
     def restore(self, noise: NoiseModel, removed: Array, runner: Runner) -> Array:
-        """The denoised stack, with the gaps as they came."""
-        out = np.empty_like(self.raw, removed.dtype)
-        _pointwise(lambda region: noise.restore(cut(self.filled, region), cut(removed, region)), out, runner)
+        """The denoised stack, with its gaps and memory order as they came. It may reuse `removed`."""
+        same_order = self.raw.flags.c_contiguous and removed.flags.c_contiguous
+        out = removed if same_order else np.empty_like(self.raw, removed.dtype)
+        _pointwise(noise.restore, [self.filled, removed, out], runner)
         if self.missing is not None:
             np.copyto(out, self.raw, where=self.missing)
         return out
@@ -75,5 +76,6 @@ def cached_strips(stack: Array) -> list[Tile]:
     return strips(stack.shape[LEADING:], _STRIP_SAMPLES // math.prod(stack.shape[:LEADING]))
 
 
-def _pointwise(function: Callable[[Region], Array], out: Array, runner: Runner) -> Array:
-    return join(function, cached_strips(out), out, runner.quiet)
+def _pointwise(function: Callable[..., Array], stacks: list[Array], runner: Runner) -> None:
+    grid = cached_strips(stacks[0])
+    runner.quiet.map(lambda strip: function(*(cut(stack, strip.core) for stack in stacks)), grid)

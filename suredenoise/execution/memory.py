@@ -19,6 +19,10 @@ from suredenoise.execution.tasks import (
 from suredenoise.noise import NoiseModel
 from suredenoise.threads import Runner
 
+# Once glibc has freed a large block, it keeps smaller ones for reuse. Otherwise it hands every temporary
+# back to the system, and faulting the pages in again takes a third of the time on a small image.
+np.empty(30 * 2**20, np.uint8)
+
 
 def run(job: Job, source: Source, runner: Runner) -> tuple[Array, Account | None]:
     if not job.is_tiled:

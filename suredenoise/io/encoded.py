@@ -17,7 +17,7 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 def in_threads(function: Callable[[Any], Any], tasks: Iterable[Any], workers: int = 1) -> list[Any]:
-    """A mapper that lets running tasks end before it fails, so that none writes to a removed output."""
+    """A mapper whose tasks Ctrl-C cannot cut short, so that none goes on writing to a removed output."""
     pool = ThreadPoolExecutor(workers)
     try:
         return list(pool.map(function, tasks))

@@ -22,7 +22,7 @@ from suredenoise.threads import SERIAL, Runner
 
 Answer = TypeVar("Answer")
 
-_THREADED_SAMPLES = 2**16
+_THREADED_COEFFICIENTS = 2**17
 _TILE_COEFFICIENTS = 2**23
 
 
@@ -69,7 +69,7 @@ class Rule(Method):
         frame = Frame(choose_transform(setting), setting.spectrum)
         if self._needs_tiles(data, frame):
             return super().solve(data, setting, runner)
-        runner = runner.quiet if data.values.size >= _THREADED_SAMPLES else SERIAL
+        runner = runner.quiet
         levels = frame.noise_levels(data, runner)
         bands = frame.analyse(data.values, levels, runner)
         fit = self._fit_bands(bands, setting, runner)
@@ -84,8 +84,15 @@ class Rule(Method):
     def _fit_bands(self, bands: list[Array], setting: Setting, runner: Runner) -> "RuleFit":
         transform, pieces = choose_transform(setting), _pairs(bands, setting)
         sizes = [Sizes(size, math.prod(setting.shape)) for size in transform.band_sizes(setting.shape)]
-        shrinkers = runner.map(lambda i: self.fit_band(pieces(i), sizes[i]), range(len(bands)))
+        shrinkers = _each_band(lambda index: self.fit_band(pieces(index), sizes[index]), bands, runner)
         return RuleFit(self, setting, Frame(transform, setting.spectrum), shrinkers)
+
+
+def _each_band(function: Callable[[int], Answer], bands: list[Array], runner: Runner) -> list[Answer]:
+    """Map over the bands' indices. The first bands are the largest, and only those are worth threads."""
+    large = sum(band.size >= _THREADED_COEFFICIENTS for band in bands)
+    first = runner.quiet.map(function, range(large)) if large else []
+    return [*first, *map(function, range(large, len(bands)))]
 
 
 def _pairs(bands: list[Array], setting: Setting) -> Callable[[int], Array]:
@@ -116,7 +123,7 @@ class RuleFit(Fit):
             part = self.shrinkers[index].removed(seen(index))
             bands[index] = np.concatenate([part.real, part.imag], axis=1) if self.setting.is_complex else part
 
-        runner.map(replace_band, range(len(bands)))
+        _each_band(replace_band, bands, runner)
 
     def removed(self, data: Whitened, runner: Runner) -> Array:
         if self.frame.transform.shifts == 1:
@@ -141,7 +148,8 @@ class RuleFit(Fit):
         if self.rule._needs_tiles(data, frame):
             frame = replace(frame, transform=replace(frame.transform, shifts=1))
         transform = frame.transform
-        seen = _pairs(frame.analyse(data.values, frame.noise_levels(data, runner), runner), self.setting)
+        bands = frame.analyse(data.values, frame.noise_levels(data, runner), runner)
+        seen = _pairs(bands, self.setting)
         sizes = transform.band_sizes(self.setting.shape)
 
         def measure(index: int) -> tuple[BandReport, Array]:
@@ -155,7 +163,7 @@ class RuleFit(Fit):
             inside = cut(z, transform.interior(band, data.values.shape[LEADING:]))
             return report, band.share * (1 - shrinker.divergence(inside))
 
-        reports, lost = zip(*runner.map(measure, range(len(sizes))), strict=True)
+        reports, lost = zip(*_each_band(measure, bands, runner), strict=True)
         shares = np.reshape(lost, (-1, *form))
         variances = np.square(
             [r.sigma / white for r, white in zip(reports, transform.white_levels, strict=True)]

@@ -9,7 +9,7 @@ import numpy as np
 from suredenoise.arrays import Array, flat_rows
 
 _NARROWED_FROM = 4096
-_CHUNK = 2**15
+_CHUNK = 2**18
 
 
 def sure_curve(magnitudes: Array, count: int) -> Array:
@@ -47,14 +47,17 @@ def _least(magnitudes: Array, count: int, cap: float, zero_allowed: bool = True)
 
 def _least_narrowed(z: Array, cap: float) -> float:
     """The same minimiser, sorting only the magnitudes that a histogram cannot rule out."""
-    # A power of two, so that binning is exact and agrees with the comparisons below.
+    # A power of two, so that binning is exact.
     per_unit = 2 ** min(max(len(z).bit_length() // 2, 7), 10)
     bins = int(cap * per_unit) + 1
-    counts = np.zeros(bins + 1, np.intp)
-    for at in range(0, len(z), _CHUNK):
-        scaled = np.minimum(np.abs(z[at : at + _CHUNK]), z.dtype.type(bins / per_unit))
+    places, counts = np.empty(len(z), np.int16), np.zeros(bins + 1, np.intp)
+    chunks = [slice(at, at + _CHUNK) for at in range(0, len(z), _CHUNK)]
+    for chunk in chunks:
+        scaled = np.abs(z[chunk])
+        scaled.clip(0, bins / per_unit, out=scaled)
         scaled *= per_unit
-        counts += np.bincount(scaled.astype(np.int32).astype(np.intp), minlength=bins + 1)
+        places[chunk] = scaled
+        np.add.at(counts, places[chunk].astype(np.intp), 1)
     counts = counts[:bins]
 
     # SURE at each bin's lower edge, taking the squares below it at mid-bin; `doubt` sums what that can miss.
@@ -68,13 +71,8 @@ def _least_narrowed(z: Array, cap: float) -> float:
     possible = np.flatnonzero(risks - 2 * counts - np.abs(doubt - doubt[best]) <= risks[best])
     first, last = int(possible[0]), int(possible[-1])
 
-    window = []
-    for at in range(0, len(z), _CHUNK):
-        magnitudes = np.abs(z[at : at + _CHUNK])
-        window.append(
-            magnitudes.compress((magnitudes >= first / per_unit) & (magnitudes < (last + 1) / per_unit))
-        )
-    candidates = np.sort(np.concatenate(window))
+    window = [z[chunk].compress((places[chunk] >= first) & (places[chunk] <= last)) for chunk in chunks]
+    candidates = np.sort(np.abs(np.concatenate(window)))
     if not len(candidates):
         return 0.0
     return float(_least(candidates[None], len(z) - below[first], cap, zero_allowed=first == 0)[0])

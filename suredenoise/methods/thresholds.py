@@ -36,8 +36,7 @@ class Soft(Threshold):
         limit = self._limit(z)
         if z.dtype.kind == "c":
             return z * shrunk_share(np.abs(z), limit)
-        clipped = np.minimum(z, limit)
-        return np.maximum(clipped, -limit, out=clipped)
+        return z.clip(-limit, limit)
 
     def divergence(self, z: Array) -> Array:
         if z.dtype.kind != "c":

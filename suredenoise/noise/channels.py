@@ -12,9 +12,9 @@ _SAMPLES = 2**13
 _SIDE = 32
 
 
-def mix(matrices: Array, stack: Array) -> Array:
+def mix(matrices: Array, stack: Array, out: Array | None = None) -> Array:
     """Each item's channels, multiplied by its matrix."""
-    mixed: Array = np.einsum("ikc,ic...->ik...", matrices.astype(stack.dtype), stack)
+    mixed: Array = np.einsum("ikc,ic...->ik...", matrices.astype(stack.dtype), stack, out=out)
     return mixed
 
 

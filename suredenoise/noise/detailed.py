@@ -119,7 +119,7 @@ def _correlated(
     stack = np.zeros((1, channels, *sample.values.shape[1:]))
     origin = np.zeros_like(scale)
     stack[0, noisy], origin[0, noisy] = sample.values, masked_quantile(sample.blocks.mean, live, 0.5)
-    values = model.whiten(stack, origin, stack.dtype)
+    values = model.whiten(stack, origin, np.empty_like(stack))
     variance = model.local_variance(stack, stack.dtype)
     basis = choose_basis(values, (model.scale > 0) * 1.0)
     if basis is not None:

@@ -173,19 +173,19 @@ class NoiseModel:
             return self.scale
         return np.sqrt(mix(self.basis**2, self.scale**2))
 
-    def whiten(self, stack: Array, origin: Array, dtype: np.dtype[Any]) -> Array:
-        """A finite stack in units of the noise. Subtracting each row's `origin` keeps precision."""
+    def whiten(self, stack: Array, origin: Array, out: Array) -> Array:
+        """Fill `out` with a finite stack in noise units. Taking off each row's `origin` keeps precision."""
         gain = np.divide(1, self.scale, out=np.zeros_like(self.scale), where=self.scale > 0)
-        wide = np.result_type(stack.dtype, dtype)
+        wide = np.result_type(stack.dtype, out.dtype)
+        z = out if self.basis is None else np.empty(out.shape, out.dtype)
         with np.errstate(over="ignore"):
-            z: Array = np.subtract(stack, spread(origin, stack).astype(wide), dtype=wide, order="C")
-            z *= spread(gain, stack).astype(wide)
+            np.subtract(stack, spread(origin, stack).astype(wide), dtype=wide, out=z)
+            z *= spread(gain, stack).astype(z.dtype)
             for row, curve in _entries(self.curves):
-                z[row] = curve.stabilise(stack[row].astype(np.float64)) - curve.stabilise(
-                    np.array(origin[row], np.float64)
-                )
-        z = z.clip(-_LARGEST, _LARGEST, out=z).astype(dtype, copy=False)
-        return z if self.basis is None else mix(self.basis, z)
+                middle = curve.stabilise(np.array(origin[row], np.float64))
+                z[row] = curve.stabilise(stack[row].astype(np.float64)) - middle
+        z.clip(-_LARGEST, _LARGEST, out=z)
+        return z if self.basis is None else mix(self.basis, z, out)
 
     def whiten_variance(self, sigma: Array, dtype: np.dtype[Any]) -> Array:
         """The variance of each whitened sample, from a stack of known standard deviations."""
@@ -202,13 +202,18 @@ class NoiseModel:
             variance[item] = curve.variance(stack[item][self.scale[item] > 0].mean(axis=0, dtype=np.float64))
         return variance
 
-    def restore(self, stack: Array, removed: Array) -> Array:
-        """The denoised stack, given the part to remove in whitened units."""
+    def restore(self, stack: Array, removed: Array, out: Array | None = None) -> Array:
+        """The denoised stack, given the part to remove in whitened units. `out` may be `removed` itself."""
         if self.basis is not None:
             removed = mix(self.basis.swapaxes(1, 2), removed)
-        restored: Array = stack - removed * spread(self.scale, stack).astype(removed.dtype)
-        for row, curve in _entries(self.curves):
-            restored[row] = curve.restore(stack[row].astype(np.float64), removed[row])
+        curved = {
+            row: curve.restore(stack[row].astype(np.float64), removed[row])
+            for row, curve in _entries(self.curves)
+        }
+        change = removed * spread(self.scale, stack).astype(removed.dtype)
+        restored: Array = np.subtract(stack, change, out=out)
+        for row, values in curved.items():
+            restored[row] = values
         return restored
 
     def _unit_variance(self, stack: Array) -> Array:

@@ -70,7 +70,7 @@ def test_drawn_noise_has_the_variance_and_whitens_to_the_spectrum(kind):
     np.testing.assert_allclose(
         noise.var(axis=(2, 3, 4)), model.variance(stack).mean(axis=(2, 3, 4)), rtol=0.05
     )
-    whitened = model.whiten(stack + noise, np.zeros((1, 3)), stack.dtype)
+    whitened = model.whiten(stack + noise, np.zeros((1, 3)), np.empty_like(stack))
     local = model.local_variance(stack, stack.dtype)
     expected = model.spectrum.total * (1 if local is None else local.mean())
     np.testing.assert_allclose(whitened.var(axis=(2, 3, 4)), expected, rtol=0.08)
