@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from suredenoise.arrays import LEADING, Array, Region, Shape, cut
 from suredenoise.threads import Runner
@@ -89,14 +90,11 @@ def join(function: Callable[[Region], Array], grid: list[Tile], out: Array, runn
     return out
 
 
-def sample_regions(shape: Shape, budget: int, side: int) -> list[Region]:
-    """Disjoint blocks of one shape, at most `side` long, spread evenly and holding about `budget` samples.
-
-    Space that fits the budget is returned whole.
-    """
+def _sample_corners(shape: Shape, budget: int, side: int) -> tuple[Array, Shape]:
+    """The first corner of each block of `sample_regions`, and their shape."""
     if math.prod(shape) <= budget:
-        return [tuple(slice(0, length) for length in shape)]
-    block = [min(length, side) for length in shape]
+        return np.zeros((1, len(shape)), int), shape
+    block = tuple(min(length, side) for length in shape)
     grid = [length // extent for length, extent in zip(shape, block, strict=True)]
     cells = math.prod(grid)
     count = min(cells, max(1, budget // math.prod(block)))
@@ -104,7 +102,15 @@ def sample_regions(shape: Shape, budget: int, side: int) -> list[Region]:
     starts = np.arange(count + 1) * cells // count
     picks = starts[:-1] + (np.diff(starts) * ((0.5 + np.arange(count) * 0.6180339887) % 1)).astype(int)
     margins = [length % extent // 2 for length, extent in zip(shape, block, strict=True)]
-    corners = np.stack(np.unravel_index(picks, grid), axis=-1) * block + margins
+    return np.stack(np.unravel_index(picks, grid), axis=-1) * block + margins, block
+
+
+def sample_regions(shape: Shape, budget: int, side: int) -> list[Region]:
+    """Disjoint blocks of one shape, at most `side` long, spread evenly and holding about `budget` samples.
+
+    Space that fits the budget is returned whole.
+    """
+    corners, block = _sample_corners(shape, budget, side)
     return [
         tuple(slice(at, at + extent) for at, extent in zip(corner, block, strict=True))
         for corner in corners.tolist()
@@ -113,8 +119,12 @@ def sample_regions(shape: Shape, budget: int, side: int) -> list[Region]:
 
 def sample(stack: Array, budget: int, side: int) -> Array:
     """A stack whose pieces are the blocks that `sample_regions` picks."""
-    regions = sample_regions(stack.shape[LEADING:], budget // stack.shape[LEADING - 1], side)
-    return pool([cut(stack, region) for region in regions])
+    corners, block = _sample_corners(stack.shape[LEADING:], budget // stack.shape[LEADING - 1], side)
+    if block == stack.shape[LEADING:]:
+        return stack
+    every_block = sliding_window_view(stack, block, tuple(range(LEADING, stack.ndim)))
+    picked: Array = every_block[(slice(None),) * LEADING + tuple(corners.T)]
+    return np.ascontiguousarray(picked).reshape(*stack.shape[: LEADING - 1], -1, *block)
 
 
 def pool(stacks: list[Array]) -> Array:

@@ -14,7 +14,7 @@ from suredenoise.geometry import Tile, pool, strips
 from suredenoise.noise import NoiseModel, Whitened
 from suredenoise.threads import Runner
 
-_STRIP_SAMPLES = 2**19
+_STRIP_SAMPLES = 2**18
 _DIAGONAL = np.arange(0.1, 1, 0.2)
 
 

@@ -8,18 +8,18 @@ import numpy as np
 
 from suredenoise.arrays import Array, flat_rows
 
-_NARROWED_FROM = 4096
+_NARROWED_FROM = 10_000
 _CHUNK = 2**18
 
 
 def sure_curve(magnitudes: Array, count: int) -> Array:
     """SURE at each of the sorted `magnitudes`, which are the smallest of `count`."""
     squares = np.square(magnitudes, dtype=np.float64)
-    rank = np.arange(1.0, magnitudes.shape[-1] + 1)
-    risks: Array = squares.cumsum(axis=-1)
-    squares *= count - rank
+    risks: Array = squares - 2
+    risks[..., 0] += count
+    risks.cumsum(axis=-1, out=risks)
+    squares *= np.arange(count - 1.0, count - 1 - magnitudes.shape[-1], -1)
     risks += squares
-    risks += count - 2 * rank
     return risks
 
 
@@ -60,22 +60,23 @@ def _least_narrowed(z: Array, cap: float) -> float:
         np.add.at(counts, places[chunk].astype(np.intp), 1)
     counts = counts[:bins]
 
-    # SURE at each bin's lower edge, taking the squares below it at mid-bin; `doubt` sums what that can miss.
-    edges = np.square(np.arange(bins + 1) / per_unit)
-    below = counts.cumsum() - counts
-    widths = counts * np.diff(edges) / 2
-    terms = counts * edges[:-1] + widths
-    risks = terms.cumsum() - terms + (len(z) - below) * edges[:-1] - 2 * below
-    doubt = widths.cumsum() - widths
+    # How much SURE grows across each bin, with its squares taken at mid-bin; `slack` is what that can miss.
+    half_widths, through = np.arange(0.5, bins) / per_unit**2, counts.cumsum()
+    slack, drops = counts * half_widths, 2.0 * counts
+    risks, doubt = np.zeros((2, bins))  # at each lower edge
+    (2 * half_widths * (len(z) - through) + slack - drops)[:-1].cumsum(out=risks[1:])
+    slack[:-1].cumsum(out=doubt[1:])
     best = risks.argmin()
-    possible = np.flatnonzero(risks - 2 * counts - np.abs(doubt - doubt[best]) <= risks[best])
+    (possible,) = (risks - drops - np.abs(doubt - doubt[best]) <= risks[best]).nonzero()
     first, last = int(possible[0]), int(possible[-1])
 
     window = [z[chunk].compress((places[chunk] >= first) & (places[chunk] <= last)) for chunk in chunks]
-    candidates = np.sort(np.abs(np.concatenate(window)))
+    candidates = np.abs(np.concatenate(window))
     if not len(candidates):
         return 0.0
-    return float(_least(candidates[None], len(z) - below[first], cap, zero_allowed=first == 0)[0])
+    candidates.sort()
+    count = len(z) - int(through[first] - counts[first])
+    return float(_least(candidates[None], count, cap, zero_allowed=first == 0)[0])
 
 
 def _least_complex(magnitudes: Array, cap: float) -> Array:

@@ -1,12 +1,11 @@
 """The orthonormal matrix that decorrelates each item's channels."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from suredenoise.arrays import LEADING, Array
 from suredenoise.geometry import sample
 from suredenoise.noise.blocks import product
+from suredenoise.transform import cosine_basis
 
 _SAMPLES = 2**13
 _SIDE = 32
@@ -16,13 +15,6 @@ def mix(matrices: Array, stack: Array, out: Array | None = None) -> Array:
     """Each item's channels, multiplied by its matrix."""
     mixed: Array = np.einsum("ikc,ic...->ik...", matrices.astype(stack.dtype), stack, out=out)
     return mixed
-
-
-@lru_cache
-def cosine_basis(channels: int) -> Array:
-    cosines = np.cos(np.pi * np.outer(np.arange(channels), np.arange(channels) + 0.5) / channels)
-    basis: Array = cosines / np.linalg.norm(cosines, axis=1, keepdims=True)
-    return basis
 
 
 def choose_basis(stack: Array, scale: Array) -> Array | None:

@@ -7,7 +7,7 @@ import numpy as np
 from suredenoise.arrays import LEADING, Array
 from suredenoise.noise import notes
 from suredenoise.noise.blocks import block_sides, masked_quantile
-from suredenoise.noise.channels import choose_basis, cosine_basis, mix
+from suredenoise.noise.channels import choose_basis, mix
 from suredenoise.noise.correlated import Octave, bounded, fit_power, looks_like_noise, measure_octaves
 from suredenoise.noise.curves import Curve, PhotonCurve
 from suredenoise.noise.intensity import Scatter, fit_curve
@@ -15,6 +15,7 @@ from suredenoise.noise.model import NoiseModel
 from suredenoise.noise.sample import Sample
 from suredenoise.noise.spectrum import Spectrum
 from suredenoise.noise.tones import level_between_tones
+from suredenoise.transform import cosine_basis
 
 _SAMPLES = 2**18
 _PIECE_SIDES = {1: 2**15, 2: 96}

@@ -11,9 +11,10 @@ import numpy as np
 from suredenoise.arrays import Array, Shape, spread
 from suredenoise.geometry import sample
 from suredenoise.noise import summary
-from suredenoise.noise.channels import cosine_basis, mix
+from suredenoise.noise.channels import mix
 from suredenoise.noise.curves import Curve, PhotonCurve
 from suredenoise.noise.spectrum import Spectrum
+from suredenoise.transform import cosine_basis
 
 # Squares of whitened values must fit single precision, even beside a fill value such as -3.4e38.
 _LARGEST = 1e15
@@ -210,7 +211,7 @@ class NoiseModel:
             row: curve.restore(stack[row].astype(np.float64), removed[row])
             for row, curve in _entries(self.curves)
         }
-        change = removed * spread(self.scale, stack).astype(removed.dtype)
+        change = np.multiply(removed, spread(self.scale, stack).astype(removed.dtype), out=out)
         restored: Array = np.subtract(stack, change, out=out)
         for row, values in curved.items():
             restored[row] = values

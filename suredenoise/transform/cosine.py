@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import as_strided
 from suredenoise.arrays import Array, Shape
 
 
+@lru_cache
 def cosine_basis(side: int) -> Array:
     """The orthonormal DCT-II, one function per row."""
     cosines = np.cos(np.pi / side * np.outer(np.arange(side), np.arange(side) + 0.5))

@@ -14,6 +14,7 @@ import pywt
 from suredenoise.arrays import Array, Shape, along, cut
 from suredenoise.geometry import Tile, strips
 from suredenoise.threads import Runner
+from suredenoise.transform.halves import halves
 from suredenoise.transform.phases import Spin
 from suredenoise.transform.wavelets import Wavelet
 
@@ -51,8 +52,9 @@ class Level:
 
     def analyse(self, x: Array, runner: Runner) -> list[Array]:
         ndim, first = len(self.active), self.axes[0]
+        size = math.prod(x.shape[-ndim:])
         if not (grid := self._strips(x, x.shape[-ndim:])):
-            return self._split(x)
+            return [band.copy(order="K") for band in self._split(x, size)]
         shape = [*x.shape[:-ndim], *self.band_shape(x.shape[-ndim:])]
         bands = [np.empty(shape, x.dtype)]
         shape[first], shape[-1] = shape[-1], shape[first]
@@ -64,9 +66,8 @@ class Level:
             if self.active[0]:
                 source = slice(max(2 * rows.start - self.wavelet.taps + 2, 0), 2 * rows.stop)
                 wanted = slice(rows.start - source.start // 2, rows.stop - source.start // 2)
-            for band, part in zip(
-                bands, self._split(along(x, -ndim, source.start, source.stop)), strict=True
-            ):
+            parts = self._split(along(x, -ndim, source.start, source.stop), size)
+            for band, part in zip(bands, parts, strict=True):
                 cut(band, strip.core)[...] = cut(part, (wanted, *rest))
 
         runner.map(fill, grid)
@@ -91,17 +92,18 @@ class Level:
         runner.map(fill, grid)
         return out
 
-    def _split(self, x: Array) -> list[Array]:
-        parts, native = [x], self.wavelet.native
+    def _split(self, x: Array, item_size: int) -> list[Array]:
+        parts = [x]
         for axis in reversed(self.axes):
             lines = (self.spin.spread(part.swapaxes(axis, -1), axis - len(self.active)) for part in parts)
-            parts = [half.swapaxes(axis, -1) for line in lines for half in pywt.dwt(line, native, self.mode)]
+            pairs = (halves(line, self.wavelet, self.mode, item_size) for line in lines)
+            parts = [half.swapaxes(axis, -1) for pair in pairs for half in pair]
         return parts
 
     def _merge(self, parts: list[Array], shape: Shape) -> Array:
         for axis in self.axes:
-            halves = (np.ascontiguousarray(part.swapaxes(axis, -1)) for part in parts)
-            lines = (pywt.idwt(low, next(halves), self.wavelet.native, self.mode) for low in halves)
+            copies = (np.ascontiguousarray(part.swapaxes(axis, -1)) for part in parts)
+            lines = (pywt.idwt(low, next(copies), self.wavelet.native, self.mode) for low in copies)
             parts = [
                 self.spin.gather(line, axis - len(self.active), shape[axis]).swapaxes(axis, -1)
                 for line in lines

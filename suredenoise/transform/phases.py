@@ -35,9 +35,9 @@ class Spin:
         return int(bool(self.added) and not self.periodic)
 
     def spread(self, x: Array, phase_axis: int) -> Array:
-        """A contiguous copy, followed by copies of the first phases that are one sample later."""
+        """The phases, followed by copies of the first phases that are one sample later."""
         if not self.added:
-            return np.ascontiguousarray(x)
+            return x
         shape = list(x.shape)
         shape[phase_axis] += self.added
         shape[-1] += self.growth

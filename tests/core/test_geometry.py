@@ -1,8 +1,10 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from suredenoise.geometry import Reach, sample_regions, strips, tiles
+from suredenoise.arrays import cut
+from suredenoise.geometry import Reach, pool, sample, sample_regions, strips, tiles
 
 shapes = st.lists(st.integers(1, 70), min_size=1, max_size=3).map(tuple)
 
@@ -35,3 +37,10 @@ def test_a_sample_is_disjoint_and_within_its_budget(shape, budget):
     counts = cover(shape, sample_regions(shape, budget, 8))
     assert counts.max() == 1
     assert counts.sum() <= budget
+
+
+@pytest.mark.parametrize("shape", [(5,), (1000,), (37, 90), (3, 200), (20, 21, 22)])
+def test_a_sample_holds_the_blocks_of_its_regions(shape):
+    stack = np.random.default_rng(0).random((2, 3, 2, *shape))
+    blocks = [cut(stack, region) for region in sample_regions(shape, 300, 8)]
+    np.testing.assert_array_equal(sample(stack, 600, 8), pool(blocks), strict=True)

@@ -30,7 +30,7 @@ def test_threshold_equals_a_brute_force_search(values):
 @pytest.mark.parametrize("rounding", [None, 1])
 @pytest.mark.parametrize(("share", "size"), [(0, 0), (0.02, 5), (0.3, 2), (1, 3), (1, 300), (1, 1e7)])
 def test_a_long_band_has_the_brute_force_threshold_too(share, size, rounding, dtype):
-    z = sparse(5000, share, size, 1)
+    z = sparse(10_000, share, size, 1)
     z = (z.round(rounding) if rounding else z).astype(dtype)
     cap = np.sqrt(2 * np.log(len(z)))
     least = min(sure(z, float(t)) for t in np.unique([0, *np.abs(z)]) if t <= cap)
