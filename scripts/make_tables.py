@@ -5,7 +5,6 @@ python scripts/make_tables.py [NAME...] --data FOLDER
 
 import argparse
 import os
-import re
 from functools import partial
 from pathlib import Path
 
@@ -32,7 +31,5 @@ makers = {
 makers |= benchmark.PARTS | {"large": benchmark_large.large_table}
 for name in chosen.names or makers:
     print(text := makers[name](), end="\n\n", flush=True)
-    before, after = re.split(
-        f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", PAGE.read_text("utf-8"), flags=re.S
-    )
-    PAGE.write_text(f"{before}{text}\n{after}", "utf-8")
+    before, rest = PAGE.read_text("utf-8").split(start := f"<!-- {name} -->\n")
+    PAGE.write_text(f"{before}{start}{text}\n{rest[rest.index('<!-- end -->') :]}", "utf-8")

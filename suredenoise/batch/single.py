@@ -19,7 +19,7 @@ from suredenoise.io.staging import staging_beside
 from suredenoise.result import Result
 from suredenoise.threads import SERIAL, Runner
 
-Observer = Callable[[View, Result], None]
+Observer = Callable[[Record, View, Result], None]
 """Is shown a file's first array once it is written, with its result."""
 
 
@@ -103,7 +103,7 @@ def _denoise_file(
             task.target, denoised, dtype=settings.dtype, overwrite=settings.overwrite, mapper=mapper
         )
     if observer:
-        observer(*done[0][1:])
+        observer(record, *done[0][1:])
     arrays = tuple(
         ArrayOutcome.of(part, view.layout.space_axes, result)
         for part, (_, view, result) in zip(record.parts, done, strict=True)

@@ -15,11 +15,11 @@ from suredenoise.batch.remote import run_on_cluster
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.single import Observer, run_task
 from suredenoise.cli import summary
-from suredenoise.cli.figures import check_figure, check_new, save_figure
+from suredenoise.cli.figures import check_figure, check_new, draw_result, save_figure
 from suredenoise.cli.options import NEW_FILE, SHARED, make_settings
 from suredenoise.cli.terminal import Failure, progress_bar, say
 from suredenoise.execution.cluster import Cluster, connect
-from suredenoise.io import DTYPES, FileError
+from suredenoise.io import DTYPES, FileError, Record
 from suredenoise.methods import METHODS
 from suredenoise.result import Result
 from suredenoise.threads import Runner, available_cores
@@ -98,10 +98,8 @@ def denoise(
 
     figures: list[Any] = []
 
-    def draw(view: View, result: Result) -> None:
-        from suredenoise.plot import result as draw_result
-
-        figures.append(draw_result(view.data, result, title=tasks[0].source.name, **view.axes))
+    def draw(record: Record, view: View, result: Result) -> None:
+        figures.append(draw_result(record, view, result, tasks[0].source.name))
 
     outcomes = _run(tasks, settings, jobs or available_cores(), draw if plot else None, scheduler)
     status = int(any(outcome.status == "failed" for outcome in outcomes))

@@ -1,4 +1,4 @@
-"""Saving the figure that ``--plot`` asks for."""
+"""Drawing and saving the figure that ``--plot`` asks for."""
 
 import os
 from collections.abc import Iterable
@@ -7,7 +7,10 @@ from typing import Any
 
 import click
 
+from suredenoise.batch.parts import View
+from suredenoise.io import Record
 from suredenoise.io.atomic import atomic
+from suredenoise.result import Result
 
 _EXTENSIONS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 
@@ -26,6 +29,17 @@ def check_figure(path: Path | None, overwrite: bool, inputs: Iterable[Path | Non
     if path and path.suffix.lower() not in _EXTENSIONS:
         raise click.UsageError(f"--plot needs a name that ends in {', '.join(_EXTENSIONS)}")
     check_new(path, "--plot", overwrite, inputs)
+
+
+def draw_result(record: Record, view: View, result: Result, title: str) -> Any:
+    """The figure for a file's first array, with a table's own names and positions."""
+    from suredenoise import plot
+
+    labels: dict[str, Any] = {}
+    if record.axes == "NC" and view.layout.space_axes == (0,):
+        labels = {"positions": record.positions, "positions_label": record.positions_label}
+        labels["names"] = record.labels
+    return plot.result(view.data, result, title=title, **labels, **view.axes)
 
 
 def save_figure(figure: Any, path: Path, overwrite: bool) -> None:

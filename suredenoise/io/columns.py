@@ -53,8 +53,13 @@ class Selection:
     indices: tuple[int, ...]
     labels: tuple[str, ...]
     data: Array
-    breaks: tuple[int, ...]
+    positions: Array | None
+    positions_label: str
     sigma: Array | None
+
+    @property
+    def breaks(self) -> tuple[int, ...]:
+        return () if self.positions is None else find_breaks(self.positions)
 
     def changed(self, data: Array) -> Array:
         """Which cells of `data` differ from what was read."""
@@ -67,9 +72,19 @@ class Selection:
 def as_record(parts: Sequence[tuple[str, Selection]], format: str, metadata: Mapping[str, Any]) -> Record:
     """One record for a file's named tables."""
     first, *others = (
-        # A copy, so that edits in place still count as changes.
-        Record(s.data.copy(), "NC", metadata, format, name, s.labels, breaks=s.breaks, sigma=s.sigma)
-        for name, s in parts
+        Record(
+            selection.data.copy(),  # so that edits in place still count as changes
+            "NC",
+            metadata,
+            format,
+            name,
+            selection.labels,
+            breaks=selection.breaks,
+            positions=selection.positions,
+            positions_label=selection.positions_label,
+            sigma=selection.sigma,
+        )
+        for name, selection in parts
     )
     return replace(first, others=tuple(others))
 
@@ -87,7 +102,7 @@ def select_columns(
     codes: Collection[int] = (),
     fixed: Collection[int] = (),
 ) -> Selection:
-    """Pick the measurements from a table, and find the long gaps in its time or x column.
+    """Pick the measurements from a table, and its time or x column.
 
     Parameters
     ----------
@@ -141,7 +156,8 @@ def select_columns(
         tuple(chosen),
         tuple(column_label(names, i) for i in chosen),
         np.stack([mask_sentinels(numbers[i]) for i in chosen], axis=1),
-        () if axis is None else find_breaks(axis),
+        axis,
+        names[axes[0]] if axes and not times else "",
         _error_bars([numbers[i] for i in bars], len(chosen)) if bars else None,
     )
 

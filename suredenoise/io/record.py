@@ -53,6 +53,8 @@ class Record:
         How many of the last entries along ``S`` are not colour, and are left as they are.
     breaks
         Positions along ``N`` where a new stretch begins, after a long gap in time.
+    positions, positions_label
+        A table's time or x column, and its name.
     sigma
         The noise level of each sample, from a table's error bars.
     others
@@ -67,6 +69,8 @@ class Record:
     labels: tuple[str, ...] = ()
     alpha: int = 0
     breaks: tuple[int, ...] = ()
+    positions: Array | None = field(default=None, repr=False)
+    positions_label: str = ""
     sigma: Array | None = None
     others: tuple["Record", ...] = ()
 

@@ -16,6 +16,16 @@ class Labels:
     positions: Array | None = None
     axis: str = "Sample"
 
+    def at(self, positions: Array, axis: str) -> "Labels":
+        """The same with these positions, if they are numbers or times that run one way."""
+        if positions.dtype.kind not in "iufMm":
+            return self
+        if (positions[1:] > positions[:-1]).any() and (positions[1:] < positions[:-1]).any():
+            return self
+        if positions.dtype.kind == "m":
+            return Labels(self.names, positions / np.timedelta64(1, "h"), f"{axis} (hours)".lstrip())
+        return Labels(self.names, positions, axis)
+
 
 def find_labels(data: Any, view: View) -> Labels:
     names = [view.name(row) for row in view.rows]
@@ -29,7 +39,7 @@ def find_labels(data: Any, view: View) -> Labels:
         names = [str(numeric[row]) for row in view.rows]
     if names == [""] and hasattr(index, "dtype") and data.name is not None:
         names = [str(data.name)]
-    if index is None or not hasattr(index, "dtype") or index.dtype.kind not in "iufM":
+    if index is None or not hasattr(index, "dtype"):
         return Labels(names)
     positions = np.asarray(index.tz_localize(None) if index.dtype.kind == "M" else index)
-    return Labels(names, positions, "" if index.name is None else str(index.name))
+    return Labels(names).at(positions, "" if index.name is None else str(index.name))

@@ -28,6 +28,8 @@ def result(
     *,
     title: str | None = None,
     names: Sequence[str] = (),
+    positions: Any = None,
+    positions_label: str = "",
     axes: Any = None,
     channel_axis: int | str | None = None,
 ) -> Figure:
@@ -46,6 +48,8 @@ def result(
         Shown as it is, above a summary of the result.
     names
         Of the signals in a batch, for data that has no labels of its own.
+    positions, positions_label
+        The time or x of each sample of a signal, and what it is called, likewise.
     axes, channel_axis
         As given to `analyze`. Needed only if the shapes leave doubt, as for a square array of signals.
 
@@ -77,6 +81,8 @@ def result(
         labels = find_labels(noisy, view)
         if names:
             labels = replace(labels, names=[names[row] for row in view.rows])
+        if positions is not None:
+            labels = labels.at(np.asarray(positions), positions_label)
         _draw_signals(parts[0], labels, before, after)
     if layout.space:
         by_scale, by_intensity = parts[1].subplots(1, 2)

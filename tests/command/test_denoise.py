@@ -46,6 +46,23 @@ def test_plot_report_and_conversion(run):
     assert record["arrays"][0]["risk"] == expected.risk
 
 
+@pytest.mark.parametrize(
+    ("name", "position", "shown"),
+    [
+        ("shift $a$", lambda row: 3000 - 2 * row, ["shift $a$", "2800"]),
+        ("when", lambda row: f"2020-03-05 {row // 60:02}:{row % 60:02}", ["02:00"]),
+        ("when", lambda row: f"{row // 60:02}:{row % 60:02}:00", ["(hours)"]),
+        ("x", lambda row: row % 100, ["Sample"]),
+    ],
+)
+def test_a_table_is_plotted_with_its_own_names_and_positions(run, name, position, shown):
+    rows = [f"{position(row)},{value:.3f}\n" for row, value in enumerate(noisy(signal(length=200), 1))]
+    Path("a.csv").write_text(f"{name},counts $b$\n" + "".join(rows))
+    run("denoise a.csv --plot p.svg")
+    for text in ["counts $b$", *shown]:
+        assert f"<!-- {text} -->" in Path("p.svg").read_text()
+
+
 def test_alpha_is_left_alone(run):
     values = noisy(np.dstack([colour_photo(), photo(96)]), 15).clip(0, 255).astype(np.uint8)
     Image.fromarray(values).save("a.png")
