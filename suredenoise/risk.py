@@ -26,6 +26,8 @@ class Tally:
     """Of the noise's variance."""
     covariance: Array
     """Of the noise's covariance with the output. NaN where Stein's lemma fails."""
+    passed: Array
+    """Of the variance of a probe that reaches the output; 0 where none was sent."""
     dof: Array
     unevenness: Array
     """Of the squared variance, relative to the model's level."""
@@ -67,13 +69,13 @@ class Tally:
         """SURE, kept above a floor where chance or a wrong noise level would take it to zero or below.
 
         A Bayes rule's risk equals its covariance with the noise. Thresholding falls below a quarter of that
-        only on pure noise.
+        only on pure noise. Fitted weights can cancel the covariance, but not the noise that they pass.
         """
         return np.maximum(unbiased_risk(self.residual, self.noise, self.covariance), self._floor)
 
     @property
     def _floor(self) -> Array:
-        return np.maximum(self.covariance, 0) / 4
+        return np.maximum(self.covariance, self.passed) / 4
 
     def interval(self, noise: NoiseModel) -> tuple[float, float]:
         """A 95% interval for the total squared error."""

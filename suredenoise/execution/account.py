@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from suredenoise.arrays import Array, cut, spread
+from suredenoise.arrays import Array, Region, cut, spread
 from suredenoise.execution.block import Block, cached_strips
 from suredenoise.execution.job import Job
 from suredenoise.gaps import fill_gaps
-from suredenoise.geometry import Tile
+from suredenoise.geometry import Tile, join
 from suredenoise.methods import Fit, Survey
 from suredenoise.noise import NoiseModel
 from suredenoise.risk import Tally
@@ -63,6 +63,7 @@ def take_account(
     count = total(lambda _: np.ones_like(unit), stack)
     energy = total(variance, source)
 
+    passed = np.zeros_like(count)
     if not job.method.is_continuous:
         slope = np.full_like(count, np.nan)
     elif (
@@ -85,12 +86,19 @@ def take_account(
             nudged = fill_gaps(nudged, block.missing)
         response = fit.removed(replace(block, filled=nudged).whiten(noise, job, runner), runner)
 
-        def pull(direction: Array, *pairs: Array) -> Array:
-            product: Array = direction * (change(*pairs[:2]) - change(*pairs[2:])) / step
-            return product
+        def output_slope(region: Region) -> Array:
+            after, before = (
+                change(cut(values, region), cut(part, region))
+                for values, part in ((nudged, response), (stack, removed))
+            )
+            slopes: Array = cut(probe, region) + (after - before) / step
+            return slopes
 
+        moved = join(output_slope, cached_strips(stack), out=nudged, runner=runner.quiet)
         drawn = total(lambda values: np.square(values, dtype=np.float64), probe)
-        slope = 1 + total(pull, probe, nudged, response, stack, removed) / np.where(drawn > 0, drawn, 1)
+        slope, passed = (
+            total(np.multiply, moved, other) / np.where(drawn > 0, drawn, 1) for other in (probe, moved)
+        )
 
     slope = np.where(noise.scale > 0, slope, 1)
     return Tally(
@@ -98,6 +106,7 @@ def take_account(
         residual=total(lambda *pair: np.square(change(*pair)), stack, removed),
         noise=energy,
         covariance=energy * slope,
+        passed=energy * passed,
         dof=count * slope,
         unevenness=total(lambda values: np.square(variance(values) / unit), source),
         bands=survey.bands,

@@ -34,3 +34,10 @@ def test_each_step_up_in_method_lowers_the_error():
     calls = [{}, {"shifts": "all"}, {"method": "blend"}]
     gains = [gain(sd.denoise(observed, sigma=25, **call), observed, clean) for call in calls]
     assert np.diff(gains).min() > 0.6
+
+
+def test_the_estimated_error_of_a_short_smooth_signal_is_never_zero():
+    clean = np.tile(signal("HeaviSine"), (40, 1))
+    values = noisy(clean, 1)
+    result = sd.analyze(values, "blend", sigma=1, axes=-1)
+    assert (result.item_risks > np.square(result.data - clean).mean(axis=1) / 20).all()

@@ -94,3 +94,10 @@ def test_signals_are_pointed_to_blend():
 def test_rounds_must_be_a_count(rounds):
     with pytest.raises(ValueError, match="rounds"):
         sd.NonLocal(rounds)
+
+
+def test_the_estimated_error_is_close_to_the_true_one():
+    clean = data.camera()[40:296, 130:386].astype(np.float32)
+    results = [sd.analyze(noisy(clean, 25, seed=seed), "nonlocal", sigma=25) for seed in range(3)]
+    true = np.mean([mse(result.data, clean) for result in results])
+    assert np.mean([result.risk for result in results]) == pytest.approx(true, rel=0.07)

@@ -43,7 +43,8 @@ class NonLocal(Method):
 
     name = "nonlocal"
     summary = "shrinkage across groups of similar patches; the best for images, and the slowest"
-    probe_step = 0.2
+    # A longer step adds noise that the groups keep, and a shorter one feels each change of match.
+    probe_step = 0.08
 
     rounds: int = 6
 
