@@ -84,7 +84,8 @@ class Tally:
         unit = float(noise.scale.max()) ** 2 or 1.0
         level, errors = noise.scale**2 / unit, self.errors / unit
         peak = level * self.unevenness / np.maximum(self.count, 1)
-        chance = np.sum(2 * level**2 * self.unevenness + 4 * peak * errors)
+        # A probe that measures the divergence adds 8σ² times what it passes.
+        chance = np.sum(2 * level**2 * self.unevenness + peak * (4 * errors + 8 * self.passed / unit))
         # An error in the noise level is mostly bias, which items share, so it adds up without cancelling.
         # Bands that are kept and bands that are removed offset each other only if one level serves both.
         swayed = np.abs(2 * self.covariance - self.noise) if noise.kind == "white" else self.noise
