@@ -48,8 +48,8 @@ def take_account(
         return sums
 
     def change(values: Array, part: Array) -> Array:
-        precise = values.astype(np.float64)
-        difference: Array = noise.restore(precise, part) - precise
+        difference = noise.restore(values, part, np.empty(part.shape))
+        difference -= values
         return difference
 
     def variance(source: Array) -> Array:

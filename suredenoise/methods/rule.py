@@ -22,7 +22,7 @@ from suredenoise.threads import SERIAL, Runner
 
 Answer = TypeVar("Answer")
 
-_THREADED_COEFFICIENTS = 2**17
+_THREADED_COEFFICIENTS = 2**18
 _TILE_COEFFICIENTS = 2**23
 
 

@@ -7,11 +7,11 @@ Texture goes on rising. That difference decides whether noise is correlated, and
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import lru_cache, reduce
 
 import numpy as np
 
-from suredenoise.arrays import Array
+from suredenoise.arrays import Array, Shape
 from suredenoise.noise.blocks import (
     SIDE,
     Blocks,
@@ -42,8 +42,9 @@ _ROUNDS = 12
 class Octave:
     """The noise's variance in the blocks of a sample that was halved some number of times."""
 
-    banks: list[Array]
-    """For each axis, the filters that take the sample to a block's coefficients."""
+    sides: Shape
+    stretch: Shape
+    """For each axis, the number of samples that one place in a block stands for."""
     table: Array
     """Of shape ``(rows, frequencies)``."""
     reach: Array
@@ -140,11 +141,8 @@ def measure_octaves(sample: Sample, most: int, variance: Array | None = None) ->
     for _, (blocks, stretch) in zip(range(most), _pyramid(sample, variance), strict=False):
         sides = blocks.sides
         reach = (indices(sides) * SIDE // np.array(sides)[:, None])[stretch == stretch.max()].max(axis=0)
-        banks = [
-            np.repeat(waves(side), by, axis=1) / by**0.5 for side, by in zip(sides, stretch, strict=True)
-        ]
-        table, share = flat_spectrum(blocks)
-        octaves.append(Octave(banks, table, reach, not octaves, share, blocks.live.sum(axis=1)))
+        (table, share), count = flat_spectrum(blocks), blocks.live.sum(axis=1)
+        octaves.append(Octave(sides, tuple(stretch.tolist()), table, reach, not octaves, share, count))
     return octaves
 
 
@@ -172,7 +170,7 @@ def bounded(octaves: list[Octave], trusting: bool, is_camera: bool) -> list[Octa
         trusted &= (octave.flat_share > _EVEN) & (octave.count >= _MANY_BLOCKS)
         # The fewer blocks are flat, the more of the rise is texture.
         levelling = _LEVELLING * np.clip(octave.flat_share / _EVEN, 0.3, 1)
-        if len(octave.banks) == 1:
+        if len(octave.sides) == 1:
             levelling[:] = _SIGNAL_LEVELLING
         level = np.minimum(measured, before + levelling * np.maximum(rise, 0))
         if is_camera and not octave.is_first:
@@ -191,28 +189,35 @@ def bounded(octaves: list[Octave], trusting: bool, is_camera: bool) -> list[Octa
     return result
 
 
+@lru_cache(maxsize=256)
+def _passed(side: int, stretch: int, ndim: int) -> Array:
+    """How much of each knot's power reaches each of a stretched block's coefficients along one axis."""
+    return responses(np.repeat(waves(side), stretch, axis=1) / stretch**0.5, ndim)
+
+
 def fit_power(octaves: list[Octave]) -> Array:
     """The smooth spectrum that gives the measured variances, at the `knots` of each axis."""
-    ndim, rows = len(octaves[0].banks), len(octaves[0].table)
+    sides, ndim = octaves[0].sides, len(octaves[0].sides)
     radius = reduce(np.maximum.outer, [knots(ndim)] * ndim)
-    passed = [[responses(bank, ndim) for bank in octave.banks] for octave in octaves]
+    # Octaves run along a first axis, ahead of the rows.
+    tables = np.stack([octave.table.reshape(-1, *sides) for octave in octaves])
+    used = np.stack([octave.used.reshape(1, *sides) for octave in octaves]).astype(np.float64)
+    passed = [
+        np.stack([_passed(side, octave.stretch[axis], ndim) for octave in octaves])[:, *[None] * ndim]
+        for axis, side in enumerate(sides)
+    ]
 
-    def gather(tables: list[Array]) -> Array:
-        """At each knot, the sum of the tables' entries, each weighted by how much it sees of that knot."""
-        total = np.zeros((rows, *radius.shape))
-        for octave, weights, table in zip(octaves, passed, tables, strict=True):
-            total += along_axes(
-                [each.T for each in weights], (table * octave.used).reshape(rows, *map(len, weights))
-            )
+    def gather(entries: Array) -> Array:
+        """At each knot, the sum of the entries, each weighted by how much it sees of that knot."""
+        total: Array = along_axes([each.swapaxes(-1, -2) for each in passed], entries * used).sum(axis=0)
         return total
 
     # Below the lowest frequency that was measured, the spectrum goes on as it is there.
-    seen = radius >= 0.99 / max(bank.shape[1] for bank in octaves[-1].banks)
+    seen = radius >= 0.99 / np.multiply(sides, octaves[-1].stretch).max()
     rim = radius == radius[seen].min()
-    cover = gather([np.ones_like(octave.table) for octave in octaves]) + 1e-30
+    cover = gather(np.ones_like(tables)) + 1e-30
     power = np.ones_like(cover)
     for _ in range(_ROUNDS):
-        fitted = [along_axes(weights, power).reshape(rows, -1) for weights in passed]
-        power *= np.exp(gather([np.log(o.table / f) for o, f in zip(octaves, fitted, strict=True)]) / cover)
+        power *= np.exp(gather(np.log(tables / along_axes(passed, power[None]))) / cover)
         power[:, ~seen] = np.exp(np.log(power[:, rim]).mean(axis=1, keepdims=True))
     return power

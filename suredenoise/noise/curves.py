@@ -1,8 +1,10 @@
 """Noise whose variance depends on the intensity, and the transforms that even it out."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +15,20 @@ _AT_ZERO = 2 * _ANSCOMBE**0.5
 _FAR = 1e5
 
 
+def _of_intensity(formula: Callable[[Any, Array], Array]) -> Callable[[Any, Array], Array]:
+    """Applies a formula in double precision. Many pixels of few levels look it up in a table."""
+
+    @wraps(formula)
+    def applied(curve: Any, x: Array) -> Array:
+        if x.dtype.kind == "u" and x.size and 4 * (levels := int(x.max()) + 1) < x.size:
+            return formula(curve, np.arange(float(levels))).take(x.astype(np.intp))
+        return formula(curve, x.astype(np.float64, copy=False))
+
+    return applied
+
+
 class Curve(ABC):
-    """The variance of one channel against its intensity. All arrays are double precision."""
+    """The variance of one channel against its intensity. Results are double precision."""
 
     span: tuple[float, float]
     """The intensities at which it was measured."""
@@ -47,9 +61,11 @@ class PhotonCurve(Curve):
     offset: float
     span: tuple[float, float]
 
+    @_of_intensity
     def variance(self, x: Array) -> Array:
         return self.gain * x + self.offset
 
+    @_of_intensity
     def stabilise(self, x: Array) -> Array:
         counts = self.variance(x) / self.gain**2
         z: Array = 2 * np.sqrt(np.maximum(counts, 0) + _ANSCOMBE) + np.minimum(counts, 0) * (2 / _AT_ZERO)
@@ -90,17 +106,21 @@ class ToneCurve(Curve):
         bias = np.pad(np.gradient(self.variances, self.intensities)[1:-1] / 4, 2)
         return x, z - z[1], np.maximum.accumulate(x + bias)
 
+    @_of_intensity
     def variance(self, x: Array) -> Array:
         variance: Array = np.interp(x, self.intensities, self.variances)
         return variance
 
+    @_of_intensity
     def stabilise(self, x: Array) -> Array:
         z: Array = np.interp(x, *self._tables[:2])
         return z
 
     def restore(self, x: Array, removed: Array) -> Array:
         ends, z, means = self._tables
-        restored: Array = np.interp(self.stabilise(x) - removed, z, means) + (x - x.clip(ends[0], ends[-1]))
+        restored: Array = np.interp(self.stabilise(x) - removed, z, means)
+        if x.size and (x.min() < ends[0] or x.max() > ends[-1]):
+            restored += x - x.astype(np.float64).clip(ends[0], ends[-1])
         return restored
 
     def times(self, factor: float) -> "ToneCurve":

@@ -183,8 +183,8 @@ class NoiseModel:
             np.subtract(stack, spread(origin, stack).astype(wide), dtype=wide, out=z)
             z *= spread(gain, stack).astype(z.dtype)
             for row, curve in _entries(self.curves):
-                middle = curve.stabilise(np.array(origin[row], np.float64))
-                z[row] = curve.stabilise(stack[row].astype(np.float64)) - middle
+                middle = curve.stabilise(np.array(origin[row]))
+                z[row] = curve.stabilise(stack[row]) - middle
         z.clip(-_LARGEST, _LARGEST, out=z)
         return z if self.basis is None else mix(self.basis, z, out)
 
@@ -207,10 +207,7 @@ class NoiseModel:
         """The denoised stack, given the part to remove in whitened units. `out` may be `removed` itself."""
         if self.basis is not None:
             removed = mix(self.basis.swapaxes(1, 2), removed)
-        curved = {
-            row: curve.restore(stack[row].astype(np.float64), removed[row])
-            for row, curve in _entries(self.curves)
-        }
+        curved = {row: curve.restore(stack[row], removed[row]) for row, curve in _entries(self.curves)}
         change = np.multiply(removed, spread(self.scale, stack).astype(removed.dtype), out=out)
         restored: Array = np.subtract(stack, change, out=out)
         for row, values in curved.items():
@@ -223,7 +220,7 @@ class NoiseModel:
         if self.curves is not None:
             variance = np.broadcast_to(variance, stack.shape).copy()
         for row, curve in _entries(self.curves):
-            variance[row] = curve.variance(stack[row].astype(np.float64))
+            variance[row] = curve.variance(stack[row])
         local = self.local_variance(stack, variance.dtype)
         return variance if local is None else variance * local
 

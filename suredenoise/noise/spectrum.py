@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -19,9 +20,11 @@ def knots(ndim: int) -> Array:
 
 
 def along_axes(matrices: Sequence[Array], table: Array) -> Array:
-    """Multiply each of the table's last axes by its own matrix."""
+    """Multiply each of the table's last axes by its own matrix, or by a stack of them that broadcasts."""
+    first = table.ndim - len(matrices)
+    order = [*range(first), *range(first + 1, table.ndim), first]
     for matrix in matrices:
-        table = np.einsum("...k,fk->...f", np.moveaxis(table, -len(matrices), -1), matrix)
+        table = np.einsum("...k,...fk->...f", table.transpose(order), matrix)
     return table
 
 
@@ -47,12 +50,17 @@ def _covariances(lags: Array, ndim: int) -> Array:
     return covariances
 
 
+@lru_cache(maxsize=32)
+def _covariances_up_to(taps: int, ndim: int) -> Array:
+    return _covariances(np.arange(taps), ndim)
+
+
 def responses(bank: Array, ndim: int) -> Array:
     """For each filter, the variance that it passes of unit power at each knot."""
     taps = bank.shape[1]
     products = np.fft.irfft(np.abs(np.fft.rfft(bank, 1 << (2 * taps).bit_length())) ** 2)[:, :taps]
     products[:, 1:] *= 2
-    passed: Array = np.einsum("ft,tk->fk", products, _covariances(np.arange(taps), ndim))
+    passed: Array = np.einsum("ft,tk->fk", products, _covariances_up_to(taps, ndim))
     return passed.clip(0)
 
 

@@ -60,15 +60,18 @@ def _parts(x: Array) -> int:
 
 
 def _difference(a: Array, b: Array) -> Array:
-    difference: Array = np.subtract(a, b, dtype=np.result_type(a, b, np.float64))
-    return difference
+    return np.asarray(np.subtract(a, b, dtype=np.result_type(a, b, np.float64)))
 
 
-def _risk(x: Array, output: Array, sigma: Array, derivative: Array) -> tuple[float, float]:
+def _residual(x: Array, output: Array) -> float:
+    return float(energy(_difference(output, x)).mean())
+
+
+def _risk(residual: float, x: Array, sigma: Array, derivative: Array) -> tuple[float, float]:
     """The risk and degrees of freedom, from each output's derivative by its own input."""
     variance = np.square(sigma)
-    risks = unbiased_risk(energy(_difference(output, x)), variance, variance * derivative)
-    return float(risks.mean()), _parts(x) * float(derivative.sum())
+    risk = unbiased_risk(residual, float(variance.mean()), float(np.mean(variance * derivative)))
+    return risk, _parts(x) * float(derivative.sum())
 
 
 def probed_risk(
@@ -87,14 +90,17 @@ def probed_risk(
     generator, noisy = probe_stream(key), sigma > 0
     # On a large offset, a small step would be lost to rounding.
     length = noisy * np.maximum(step * sigma / math.sqrt(_parts(x)), _LEAST_SPACINGS * np.spacing(np.abs(x)))
+    residual = _residual(x, output)
 
     def probe() -> tuple[float, float]:
         direction = signs(generator, x.shape)
         if x.dtype.kind == "c":
             direction = direction + 1j * signs(generator, x.shape)
         nudged = np.asarray(x + length * direction, x.dtype)
-        slopes = _difference(respond(nudged), output) / np.where(noisy, _difference(nudged, x), 1)
-        return _risk(x, output, sigma, np.where(noisy, slopes.real, 1))
+        slopes = _difference(respond(nudged), output)
+        np.divide(slopes, _difference(nudged, x), out=slopes, where=noisy)
+        np.copyto(slopes, 1, where=~noisy)
+        return _risk(residual, x, sigma, slopes.real)
 
     trials = np.array([probe() for _ in range(probes)])
     unit = np.maximum(np.abs(trials).max(axis=0), 1e-300)  # since the square of a risk can overflow
@@ -163,4 +169,4 @@ def sure(
         terms = np.broadcast_to(terms / values.size, values.shape)
     if terms.shape != values.shape:
         raise ValueError(f"divergence must have x's shape {values.shape}, or be a number if sigma is one")
-    return RiskEstimate(*_risk(values, output, levels, terms / _parts(values)))
+    return RiskEstimate(*_risk(_residual(values, output), values, levels, terms / _parts(values)))

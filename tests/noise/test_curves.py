@@ -49,3 +49,11 @@ def test_a_tone_curve_stabilises_and_gives_back_the_mean(mean):
 def test_a_tone_curve_leaves_values_far_outside_its_range():
     values = np.array([-3e38, -500, 900, 1e12])
     np.testing.assert_allclose(TONE.restore(values, np.zeros(4)), values, rtol=1e-7)
+
+
+@pytest.mark.parametrize("curve", [TONE, PhotonCurve(2, -30, (0, 255))])
+@pytest.mark.parametrize("dtype", ["uint8", ">u2", "uint64", "int16", "float32"])
+def test_every_type_gives_the_values_of_doubles(curve, dtype):
+    values, removed = np.arange(5000.0) % 256, np.linspace(-2, 2, 5000)
+    for formula in (curve.variance, curve.stabilise, lambda x: curve.restore(x, removed)):
+        np.testing.assert_array_equal(formula(values.astype(dtype)), formula(values), strict=True)
