@@ -71,17 +71,17 @@ def denoise_block(
     """
     noise = plan.noise if plan else model_noise(job, group, block, runner)
     data = block.whiten(noise, job, runner)
-    working = runner.during(0, 0.55) if job.with_account else runner
-    if plan:
-        fit, removed = plan.fit, plan.fit.removed(data, working)
+    setting, account = replace(job.setting, spectrum=noise.spectrum), None
+    if not job.with_account:
+        removed = plan.fit.removed(data, runner) if plan else job.method.solve(data, setting, runner)[1]
     else:
-        fit, removed = job.method.solve(data, replace(job.setting, spectrum=noise.spectrum), working)
-    account = None
-    if job.with_account:
-        survey = fit.survey(data, runner.quiet)
-        account = Account(
-            noise, take_account(job, block, noise, fit, survey, removed, tile, runner.during(0.55, 1))
+        working, counting = runner.during(0, 0.55), runner.during(0.55, 1)
+        fit, removed, survey = (
+            (plan.fit, *plan.fit.surveyed(data, working))
+            if plan
+            else job.method.solve_surveyed(data, setting, working)
         )
+        account = Account(noise, take_account(job, block, noise, fit, survey, removed, tile, counting))
     del data  # the output can take its memory
 
     restored = block.restore(noise, removed, runner)

@@ -55,8 +55,7 @@ def with_best_wavelet(job: Job, source: Source, runner: Runner) -> Job:
 
 def _risk(method: Method, data: Whitened, setting: Setting) -> float:
     """SURE per sample in whitened units, summed over rows, with each band weighted by its noise."""
-    fit, removed = method.solve(data, setting, SERIAL)
-    covariance = fit.survey(data, SERIAL).covariance
-    assert covariance is not None
+    _, removed, survey = method.solve_surveyed(data, setting, SERIAL)
+    assert survey.covariance is not None
     residual = np.square(removed).mean(axis=tuple(range(2, removed.ndim)), dtype=np.float64)
-    return float(unbiased_risk(residual, np.ones_like(residual), covariance).sum())
+    return float(unbiased_risk(residual, np.ones_like(residual), survey.covariance).sum())

@@ -50,8 +50,9 @@ class Fit(ABC):
     def removed(self, data: Whitened, runner: Runner) -> Array:
         """The stack to subtract from `data.values`."""
 
-    def survey(self, data: Whitened, runner: Runner) -> Survey:
-        return Survey()
+    def surveyed(self, data: Whitened, runner: Runner) -> tuple[Array, Survey]:
+        """The same stack, with what could be learnt on the way."""
+        return self.removed(data, runner), Survey()
 
 
 class Method(ABC):
@@ -83,3 +84,6 @@ class Method(ABC):
         """Fit and apply to the same data. A method overrides this when the two share work."""
         fit = self.fit(data, setting, runner.during(0, 0.3))
         return fit, fit.removed(data, runner.during(0.3, 1))
+
+    def solve_surveyed(self, data: Whitened, setting: Setting, runner: Runner) -> tuple[Fit, Array, Survey]:
+        return *self.solve(data, setting, runner), Survey()

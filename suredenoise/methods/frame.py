@@ -1,6 +1,6 @@
 """A wavelet transform whose coefficients have noise of unit variance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -57,6 +57,10 @@ def as_rows(stack: Array) -> Array:
 class Frame:
     transform: Transform
     spectrum: Spectrum | None
+
+    @property
+    def unshifted(self) -> "Frame":
+        return Frame(replace(self.transform, shifts=1), self.spectrum)
 
     @cached_property
     def band_levels(self) -> list[Array] | list[float]:

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from suredenoise.arrays import LEADING, Array, cut
+from suredenoise.arrays import LEADING, Array, Shape, cut
 from suredenoise.geometry import Reach, join, tiles
 from suredenoise.methods.base import Fit, Method, Setting, Survey
 from suredenoise.methods.frame import Frame, choose_transform
@@ -60,32 +60,42 @@ class Rule(Method):
     def fit(self, data: Whitened, setting: Setting, runner: Runner) -> "RuleFit":
         # Enough data settles the parameters without its shifted copies.
         frame = Frame(choose_transform(setting), setting.spectrum)
-        if self._needs_tiles(data, frame):
-            frame = replace(frame, transform=replace(frame.transform, shifts=1))
+        frame = frame.unshifted if _needs_tiles(data, frame) else frame
         bands = frame.analyse(data.values, frame.noise_levels(data, runner.quiet), runner.quiet)
         return self._fit_bands(bands, setting, runner)
 
     def solve(self, data: Whitened, setting: Setting, runner: Runner) -> tuple[Fit, Array]:
-        frame = Frame(choose_transform(setting), setting.spectrum)
-        if self._needs_tiles(data, frame):
-            return super().solve(data, setting, runner)
+        return self._solve(data, setting, runner, with_survey=False)[:2]
+
+    def solve_surveyed(self, data: Whitened, setting: Setting, runner: Runner) -> tuple[Fit, Array, Survey]:
+        return self._solve(data, setting, runner, with_survey=True)
+
+    def _solve(
+        self, data: Whitened, setting: Setting, runner: Runner, with_survey: bool
+    ) -> tuple[Fit, Array, Survey]:
+        frame, shape = Frame(choose_transform(setting), setting.spectrum), data.values.shape
+        if _needs_tiles(data, frame):
+            fit, runner = self.fit(data, setting, runner), runner.during(0.3, 1)
+            return fit, *(
+                fit.surveyed(data, runner) if with_survey else (fit.removed(data, runner), Survey())
+            )
         runner = runner.quiet
         levels = frame.noise_levels(data, runner)
         bands = frame.analyse(data.values, levels, runner)
         fit = self._fit_bands(bands, setting, runner)
-        fit.shrink(bands, runner)
-        return fit, frame.synthesise(bands, levels, data.values.shape, runner)
-
-    @staticmethod
-    def _needs_tiles(data: Whitened, frame: Frame) -> bool:
-        transform = frame.transform
-        return transform.shifts > 1 and data.values[0].size * transform.redundancy > _TILE_COEFFICIENTS // 4
+        survey = fit.shrink(bands, shape, runner, with_survey)
+        return fit, frame.synthesise(bands, levels, shape, runner), survey
 
     def _fit_bands(self, bands: list[Array], setting: Setting, runner: Runner) -> "RuleFit":
         transform, pieces = choose_transform(setting), _pairs(bands, setting)
         sizes = [Sizes(size, math.prod(setting.shape)) for size in transform.band_sizes(setting.shape)]
         shrinkers = _each_band(lambda index: self.fit_band(pieces(index), sizes[index]), bands, runner)
         return RuleFit(self, setting, Frame(transform, setting.spectrum), shrinkers)
+
+
+def _needs_tiles(data: Whitened, frame: Frame) -> bool:
+    transform = frame.transform
+    return transform.shifts > 1 and data.values[0].size * transform.redundancy > _TILE_COEFFICIENTS // 4
 
 
 def _each_band(function: Callable[[int], Answer], bands: list[Array], runner: Runner) -> list[Answer]:
@@ -115,62 +125,64 @@ class RuleFit(Fit):
     frame: Frame
     shrinkers: list[Shrinker]
 
-    def shrink(self, bands: list[Array], runner: Runner) -> None:
-        """Replace each band by the part of it to remove."""
+    def shrink(self, bands: list[Array], shape: Shape, runner: Runner, with_survey: bool) -> Survey:
+        """Replace each band of a stack of `shape` by the part of it to remove."""
         seen = _pairs(bands, self.setting)
 
-        def replace_band(index: int) -> None:
-            part = self.shrinkers[index].removed(seen(index))
+        def replace_band(index: int) -> tuple[BandReport, Array] | None:
+            z = seen(index)
+            part = self.shrinkers[index].removed(z)
             bands[index] = np.concatenate([part.real, part.imag], axis=1) if self.setting.is_complex else part
+            return self._measure(index, z, part, shape) if with_survey else None
 
-        _each_band(replace_band, bands, runner)
+        measured = [each for each in _each_band(replace_band, bands, runner) if each]
+        if not measured:
+            return Survey()
+        reports, lost = zip(*measured, strict=True)
+        shares = np.reshape(lost, (-1, *shape[:2]))
+        whites = np.reshape(self.frame.transform.white_levels, (-1, 1, 1))
+        variances = np.square([report.sigma for report in reports] / whites)
+        return Survey(reports, 1 - shares.sum(axis=0), 1 - (shares * variances).sum(axis=0))
+
+    def _measure(self, index: int, z: Array, part: Array, shape: Shape) -> tuple[BandReport, Array]:
+        """A band's report, and the share of the data's dimensions that are removed in it."""
+        transform, shrinker, form = self.frame.transform, self.shrinkers[index], shape[:2]
+        band, size = transform.bands[index], transform.band_sizes(self.setting.shape)[index]
+        level = np.full(len(z), self.frame.band_levels[index]).reshape(form)
+        fields = {name: values.reshape(form) for name, values in shrinker.parameters().items()}
+        if "threshold" in fields:
+            fields["threshold"] = fields["threshold"] * level
+        report = BandReport(
+            band.level, band.orientation, size, level, row_means(part != z).reshape(form), **fields
+        )
+        inside = cut(z, transform.interior(band, shape[LEADING:]))
+        return report, band.share * (1 - shrinker.divergence(inside))
 
     def removed(self, data: Whitened, runner: Runner) -> Array:
-        if self.frame.transform.shifts == 1:
-            return self._removed(data, runner.quiet)
-        shape = data.values.shape
-        budget = _TILE_COEFFICIENTS / self.frame.transform.redundancy / math.prod(shape[1:LEADING])
-        grid = tiles(shape[LEADING:], self.rule.reach(self.setting), int(budget))
-        if len(grid) == 1:
-            return self._removed(data, runner.quiet)
-        return join(
-            lambda region: self._removed(data[region], SERIAL), grid, np.empty_like(data.values), runner
-        )
+        shape, transform = data.values.shape, self.frame.transform
+        if transform.shifts > 1:
+            budget = _TILE_COEFFICIENTS / transform.redundancy / math.prod(shape[1:LEADING])
+            if len(grid := tiles(shape[LEADING:], self.rule.reach(self.setting), int(budget))) > 1:
+                out = np.empty_like(data.values)
+                return join(lambda region: self._apply(data[region], SERIAL)[0], grid, out, runner)
+        return self._apply(data, runner.quiet)[0]
 
-    def _removed(self, data: Whitened, runner: Runner) -> Array:
+    def surveyed(self, data: Whitened, runner: Runner) -> tuple[Array, Survey]:
+        if not _needs_tiles(data, self.frame):
+            return self._apply(data, runner.quiet, with_survey=True)
+        _, survey = replace(self, frame=self.frame.unshifted)._apply(data, runner.quiet, with_survey=True)
+        return self.removed(data, runner), survey
+
+    def _apply(self, data: Whitened, runner: Runner, with_survey: bool = False) -> tuple[Array, Survey]:
         levels = self.frame.noise_levels(data, runner)
         bands = self.frame.analyse(data.values, levels, runner)
-        self.shrink(bands, runner)
-        return self.frame.synthesise(bands, levels, data.values.shape, runner)
-
-    def survey(self, data: Whitened, runner: Runner) -> Survey:
-        frame, form = self.frame, data.values.shape[:2]
-        if self.rule._needs_tiles(data, frame):
-            frame = replace(frame, transform=replace(frame.transform, shifts=1))
-        transform = frame.transform
-        bands = frame.analyse(data.values, frame.noise_levels(data, runner), runner)
-        seen = _pairs(bands, self.setting)
-        sizes = transform.band_sizes(self.setting.shape)
-
-        def measure(index: int) -> tuple[BandReport, Array]:
-            z, shrinker, band = seen(index), self.shrinkers[index], transform.bands[index]
-            level = np.broadcast_to(frame.band_levels[index], len(z)).reshape(form)
-            fields = {name: values.reshape(form) for name, values in shrinker.parameters().items()}
-            if "threshold" in fields:
-                fields["threshold"] = fields["threshold"] * level
-            kept = row_means(shrinker.removed(z) != z).reshape(form)
-            report = BandReport(band.level, band.orientation, sizes[index], level, kept, **fields)
-            inside = cut(z, transform.interior(band, data.values.shape[LEADING:]))
-            return report, band.share * (1 - shrinker.divergence(inside))
-
-        reports, lost = zip(*_each_band(measure, bands, runner), strict=True)
-        shares = np.reshape(lost, (-1, *form))
-        variances = np.square(
-            [r.sigma / white for r, white in zip(reports, transform.white_levels, strict=True)]
-        )
-        return Survey(reports, 1 - shares.sum(axis=0), 1 - (shares * variances).sum(axis=0))
+        survey = self.shrink(bands, data.values.shape, runner, with_survey)
+        return self.frame.synthesise(bands, levels, data.values.shape, runner), survey
 
 
 def row_means(values: Array) -> Array:
-    means: Array = values.mean(axis=tuple(range(1, values.ndim)), dtype=np.float64)
+    size = values[0].size
+    if values.dtype == bool and size > 64 * len(values):  # Counting along an axis is several times slower.
+        return np.array([np.count_nonzero(row) / size for row in values])
+    means: Array = values.sum(axis=tuple(range(1, values.ndim)), dtype=np.float64) / size
     return means

@@ -3,7 +3,7 @@
 import itertools
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -86,9 +86,10 @@ class Transform:
         norms = [np.linalg.norm(bank, axis=1).round(9) for bank in self.filter_banks]
         return [math.prod(float(n[row]) for n, row in zip(norms, b.filters, strict=True)) for b in self.bands]
 
-    def _shapes(self, shape: Shape) -> list[Shape]:
+    @lru_cache(maxsize=256)  # noqa: B019
+    def _shapes(self, shape: Shape) -> tuple[Shape, ...]:
         """The shape of space, and then that of each level's bands."""
-        return list(
+        return tuple(
             itertools.accumulate(self._levels, lambda last, level: level.band_shape(last), initial=shape)
         )
 
@@ -97,6 +98,7 @@ class Transform:
         shapes = self._shapes(shape)
         return [math.prod(shapes[band.level]) for band in self.bands]
 
+    @lru_cache(maxsize=1024)  # noqa: B019
     def interior(self, band: Band, shape: Shape) -> Region:
         """The coefficients of a band that are centred on the data, and not on its extension past the ends."""
         if self.mode == "periodization":
