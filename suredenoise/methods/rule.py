@@ -1,28 +1,24 @@
 """Shrinkage rules: methods that treat each wavelet band on its own.
 
-A rule fits one `Shrinker` to each band. Both see coefficients ``z`` of shape ``(rows, pieces, *space)``, with
+A rule fits a `Shrinker` to each band. Both see coefficients ``z`` of shape ``(rows, pieces, *space)``, with
 their own parameters for each row. The noise in ``z`` has unit variance; complex ``z`` has that in each part.
 """
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
-from suredenoise.arrays import LEADING, Array, Shape, cut
+from suredenoise.arrays import LEADING, Array, Shape
 from suredenoise.geometry import Reach, join, tiles
 from suredenoise.methods.base import Fit, Method, Setting, Survey
+from suredenoise.methods.bundles import Bundle, bundles_of, each_bundle
 from suredenoise.methods.frame import Frame, choose_transform
 from suredenoise.noise import Whitened
 from suredenoise.result import BandReport
 from suredenoise.threads import SERIAL, Runner
 
-Answer = TypeVar("Answer")
-
-_THREADED_COEFFICIENTS = 2**18
 _TILE_COEFFICIENTS = 2**23
 
 
@@ -76,9 +72,9 @@ class Rule(Method):
         frame, shape = Frame(choose_transform(setting), setting.spectrum), data.values.shape
         if _needs_tiles(data, frame):
             fit, runner = self.fit(data, setting, runner), runner.during(0.3, 1)
-            return fit, *(
-                fit.surveyed(data, runner) if with_survey else (fit.removed(data, runner), Survey())
-            )
+            if with_survey:
+                return fit, *fit.surveyed(data, runner)
+            return fit, fit.removed(data, runner), Survey()
         runner = runner.quiet
         levels = frame.noise_levels(data, runner)
         bands = frame.analyse(data.values, levels, runner)
@@ -87,10 +83,15 @@ class Rule(Method):
         return fit, frame.synthesise(bands, levels, shape, runner), survey
 
     def _fit_bands(self, bands: list[Array], setting: Setting, runner: Runner) -> "RuleFit":
-        transform, pieces = choose_transform(setting), _pairs(bands, setting)
-        sizes = [Sizes(size, math.prod(setting.shape)) for size in transform.band_sizes(setting.shape)]
-        shrinkers = _each_band(lambda index: self.fit_band(pieces(index), sizes[index]), bands, runner)
-        return RuleFit(self, setting, Frame(transform, setting.spectrum), shrinkers)
+        transform = choose_transform(setting)
+        bundles = bundles_of(transform, setting.shape, setting.is_complex)
+
+        def fit(index: int) -> Shrinker:
+            bundle = bundles[index]
+            return self.fit_band(bundle.take(bands), Sizes(bundle.size, math.prod(setting.shape)))
+
+        shrinkers = each_bundle(fit, bundles, bands, runner)
+        return RuleFit(self, setting, Frame(transform, setting.spectrum), bundles, shrinkers)
 
 
 def _needs_tiles(data: Whitened, frame: Frame) -> bool:
@@ -98,65 +99,58 @@ def _needs_tiles(data: Whitened, frame: Frame) -> bool:
     return transform.shifts > 1 and data.values[0].size * transform.redundancy > _TILE_COEFFICIENTS // 4
 
 
-def _each_band(function: Callable[[int], Answer], bands: list[Array], runner: Runner) -> list[Answer]:
-    """Map over the bands' indices. The first bands are the largest, and only those are worth threads."""
-    large = sum(band.size >= _THREADED_COEFFICIENTS for band in bands)
-    first = runner.quiet.map(function, range(large)) if large else []
-    return [*first, *map(function, range(large, len(bands)))]
-
-
-def _pairs(bands: list[Array], setting: Setting) -> Callable[[int], Array]:
-    """Gives a band as a rule sees it: with real and imaginary pieces joined, for complex data."""
-    if not setting.is_complex:
-        return bands.__getitem__
-
-    def joined(index: int) -> Array:
-        real, imaginary = np.split(bands[index], 2, axis=1)
-        z: Array = real + 1j * imaginary
-        return z
-
-    return joined
-
-
 @dataclass(frozen=True)
 class RuleFit(Fit):
     rule: Rule
     setting: Setting
     frame: Frame
+    bundles: tuple[Bundle, ...]
     shrinkers: list[Shrinker]
+    """One for each bundle."""
+
+    def parameters(self) -> list[dict[str, Array]]:
+        """For each band, the shrinker's parameters for each row."""
+        return [
+            dict(zip(named, values, strict=True))
+            for bundle, named in zip(
+                self.bundles, (each.parameters() for each in self.shrinkers), strict=True
+            )
+            for values in zip(*(v.reshape(len(bundle.places), -1) for v in named.values()), strict=True)
+        ]
 
     def shrink(self, bands: list[Array], shape: Shape, runner: Runner, with_survey: bool) -> Survey:
         """Replace each band of a stack of `shape` by the part of it to remove."""
-        seen = _pairs(bands, self.setting)
 
-        def replace_band(index: int) -> tuple[BandReport, Array] | None:
-            z = seen(index)
-            part = self.shrinkers[index].removed(z)
-            bands[index] = np.concatenate([part.real, part.imag], axis=1) if self.setting.is_complex else part
-            return self._measure(index, z, part, shape) if with_survey else None
+        def replace_bundle(index: int) -> list[Array]:
+            bundle, shrinker, measured = self.bundles[index], self.shrinkers[index], []
+            part = shrinker.removed(z := bundle.take(bands))
+            if with_survey:
+                inside = bundle.interior(bands, self.frame.transform, shape[LEADING:])
+                measured = [row_means(part != z), shrinker.divergence(inside)]
+            bundle.put(bands, part)
+            return measured
 
-        measured = [each for each in _each_band(replace_band, bands, runner) if each]
-        if not measured:
+        measured = each_bundle(replace_bundle, self.bundles, bands, runner)
+        if not with_survey:
             return Survey()
-        reports, lost = zip(*measured, strict=True)
-        shares = np.reshape(lost, (-1, *shape[:2]))
-        whites = np.reshape(self.frame.transform.white_levels, (-1, 1, 1))
-        variances = np.square([report.sigma for report in reports] / whites)
-        return Survey(reports, 1 - shares.sum(axis=0), 1 - (shares * variances).sum(axis=0))
+        return self._survey(*np.concatenate(measured, axis=1).reshape(2, len(bands), *shape[:2]))
 
-    def _measure(self, index: int, z: Array, part: Array, shape: Shape) -> tuple[BandReport, Array]:
-        """A band's report, and the share of the data's dimensions that are removed in it."""
-        transform, shrinker, form = self.frame.transform, self.shrinkers[index], shape[:2]
-        band, size = transform.bands[index], transform.band_sizes(self.setting.shape)[index]
-        level = np.full(len(z), self.frame.band_levels[index]).reshape(form)
-        fields = {name: values.reshape(form) for name, values in shrinker.parameters().items()}
-        if "threshold" in fields:
-            fields["threshold"] = fields["threshold"] * level
-        report = BandReport(
-            band.level, band.orientation, size, level, row_means(part != z).reshape(form), **fields
-        )
-        inside = cut(z, transform.interior(band, shape[LEADING:]))
-        return report, band.share * (1 - shrinker.divergence(inside))
+    def _survey(self, kept: Array, divergences: Array) -> Survey:
+        """From the share that is kept, and the mean derivative, for each band, item and channel."""
+        transform, form = self.frame.transform, kept.shape[1:]
+        by_row = np.reshape(self.frame.band_levels, (len(kept), -1))
+        levels = np.broadcast_to(by_row, (len(kept), math.prod(form))).reshape(kept.shape)
+        sizes, reports = transform.band_sizes(self.setting.shape), []
+        for place, (band, named) in enumerate(zip(transform.bands, self.parameters(), strict=True)):
+            fields = {name: values.reshape(form) for name, values in named.items()}
+            if "threshold" in fields:
+                fields["threshold"] = fields["threshold"] * levels[place]
+            reports.append(
+                BandReport(band.level, band.orientation, sizes[place], levels[place], kept[place], **fields)
+            )
+        lost = np.reshape([band.share for band in transform.bands], (-1, 1, 1)) * (1 - divergences)
+        variances = np.square(levels / np.reshape(transform.white_levels, (-1, 1, 1)))
+        return Survey(tuple(reports), 1 - lost.sum(axis=0), 1 - (lost * variances).sum(axis=0))
 
     def removed(self, data: Whitened, runner: Runner) -> Array:
         shape, transform = data.values.shape, self.frame.transform

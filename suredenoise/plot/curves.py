@@ -50,11 +50,11 @@ def sure_curves(call: Call, item: int) -> list[Curve]:
 
     frame, row = fit.frame, (item - group.places.start) * job.layout.channels
     if data.values.size * frame.transform.redundancy > _MOST_SHIFTED:
-        frame = replace(frame, transform=replace(frame.transform, shifts=1))
+        frame = frame.unshifted
     bands = frame.analyse(data.values, frame.noise_levels(data, runner), runner)
     universal, curves = universal_threshold(math.prod(job.layout.space)), []
-    for band, rows, shrinker in zip(frame.transform.bands, bands, fit.shrinkers, strict=True):
-        chosen = float(shrinker.parameters()["threshold"][row])
+    for band, rows, parameters in zip(frame.transform.bands, bands, fit.parameters(), strict=True):
+        chosen = float(parameters["threshold"][row])
         thresholds = np.sort([*np.linspace(0, 1.1 * universal, _POINTS), chosen, universal])
         risks = (_complex_risks if job.setting.is_complex else _real_risks)(rows[row].ravel(), thresholds)
         curves.append(Curve(band, thresholds, risks, chosen, universal))

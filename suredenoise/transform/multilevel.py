@@ -103,12 +103,12 @@ class Transform:
         """The coefficients of a band that are centred on the data, and not on its extension past the ends."""
         if self.mode == "periodization":
             return ()
-        spans = []
-        for centres, row, depth, length in zip(self._centres, band.filters, self.depths, shape, strict=True):
+        spans, axes = [], zip(self._centres, band.filters, self.depths, shape, strict=True)
+        for (centres, row, depth, length), room in zip(axes, self._shapes(shape)[band.level], strict=True):
             step = 2 ** min(band.level, depth)
-            delay = (min(self.shifts, step) - 1) / 2
-            start = max(round((centres[row] + delay - (step - 1) / 2) / step), 0)
-            spans.append(slice(start, start + max(round(length / step), 1)))
+            delay, count = (min(self.shifts, step) - 1) / 2, max(round(length / step), 1)
+            start = max(min(round((centres[row] + delay - (step - 1) / 2) / step), room - count), 0)
+            spans.append(slice(start, start + count))
         return tuple(spans)
 
     @cached_property
