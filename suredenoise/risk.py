@@ -100,12 +100,18 @@ class Tally:
         """The bands in the data's units, shaped for the caller."""
         scale = noise.decorrelated_scale
         factors = {"sigma": scale * math.sqrt(1 + noise.is_complex), "threshold": scale}
+        columns = {
+            name: np.array([getattr(band, name) for band in self.bands]) * factors.get(name, 1)
+            for name in (_filled(self.bands[0]) if self.bands else ())
+        }
         return tuple(
-            replace(
-                band,
-                **{name: noise.shown(getattr(band, name) * factors.get(name, 1)) for name in _filled(band)},
+            BandReport(
+                band.level,
+                band.orientation,
+                band.size,
+                **{name: noise.shown(column[place]) for name, column in columns.items()},
             )
-            for band in self.bands
+            for place, band in enumerate(self.bands)
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -35,17 +36,19 @@ def take_account(
     core = tile.inner if tile else ()
     stack = block.filled
 
+    cores = cut(stack, core)
+    grid = cached_strips(cores)
+
     def total(term: Callable[..., Array], *stacks: Array) -> Array:
         def part(strip: Tile) -> Array:
             values = term(*(cut(cut(each, core), strip.core) for each in stacks))
             if block.missing is not None:
                 values = values * ~cut(cut(block.missing, core), strip.core)
-            repeats = cut(cut(stack, core), strip.core).size / values.size
+            repeats = cut(cores, strip.core).size / values.size
             sums: Array = repeats * values.sum(axis=tuple(range(2, stack.ndim)), dtype=np.float64)
             return sums
 
-        sums: Array = np.sum(runner.quiet.map(part, cached_strips(cut(stack, core))), axis=0)
-        return sums
+        return reduce(np.add, runner.quiet.map(part, grid))
 
     def change(values: Array, part: Array) -> Array:
         difference = noise.restore(values, part, np.empty(part.shape))

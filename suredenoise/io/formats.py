@@ -71,7 +71,7 @@ EXTENSIONS = {extension: format for format in FORMATS for extension in format.ex
 
 def split_extension(path: Path | str) -> tuple[str, str]:
     """A file's name as stem and extension, in their own case: ``("brain", ".nii.gz")``."""
-    path = Path(path)
+    path = path if isinstance(path, Path) else Path(path)
     double = "".join(path.suffixes[-2:])
     extension = double if double.lower() in EXTENSIONS else path.suffix
     return path.name.removesuffix(extension), extension
