@@ -90,11 +90,11 @@ def join(function: Callable[[Region], Array], grid: list[Tile], out: Array, runn
     return out
 
 
-def _sample_corners(shape: Shape, budget: int, side: int) -> tuple[Array, Shape]:
+def _sample_corners(shape: Shape, budget: int, side: int | Shape) -> tuple[Array, Shape]:
     """The first corner of each block of `sample_regions`, and their shape."""
     if math.prod(shape) <= budget:
         return np.zeros((1, len(shape)), int), shape
-    block = tuple(min(length, side) for length in shape)
+    block = tuple(np.minimum(shape, side).tolist())
     grid = [length // extent for length, extent in zip(shape, block, strict=True)]
     cells = math.prod(grid)
     count = min(cells, max(1, budget // math.prod(block)))
@@ -117,7 +117,7 @@ def sample_regions(shape: Shape, budget: int, side: int) -> list[Region]:
     ]
 
 
-def sample(stack: Array, budget: int, side: int) -> Array:
+def sample(stack: Array, budget: int, side: int | Shape) -> Array:
     """A stack whose pieces are the blocks that `sample_regions` picks."""
     corners, block = _sample_corners(stack.shape[LEADING:], budget // stack.shape[LEADING - 1], side)
     if block == stack.shape[LEADING:]:

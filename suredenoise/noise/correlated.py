@@ -146,13 +146,17 @@ def measure_octaves(sample: Sample, most: int, variance: Array | None = None) ->
     return octaves
 
 
+def second_rise(octaves: list[Octave]) -> float:
+    """The factor by which the flattest blocks' amplitude rises from level 2 to level 3, in most rows."""
+    return math.exp(np.median(octaves[1].level() - octaves[0].level()) / 2)
+
+
 def looks_like_noise(octaves: list[Octave]) -> bool:
     """Whether the power of the flattest blocks jumps and then levels off, in most rows."""
     if len(octaves) < 2:
         return False
-    first, second = octaves[:2]
+    first, after = octaves[0], second_rise(octaves)
     jump = math.exp(np.median(first.level() - first.level(finest=True)) / 2)
-    after = math.exp(np.median(second.level() - first.level()) / 2)
     # Texture can jump as far as noise does. A small jump must level off well, or many blocks agree on it.
     least = 1.4 if np.median(first.flat_share) > 0.35 else 1.8 if after**2 < jump else 2.4
     return jump > max(least, 1.25 * after)

@@ -1,17 +1,26 @@
 """The fit of one item whose noise may be correlated, or follow the intensity."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from suredenoise.arrays import LEADING, Array
 from suredenoise.noise import notes
-from suredenoise.noise.blocks import block_sides, masked_quantile
+from suredenoise.noise.blocks import SIDE, Blocks, block_sides, masked_quantile
 from suredenoise.noise.channels import choose_basis, mix
-from suredenoise.noise.correlated import Octave, bounded, fit_power, looks_like_noise, measure_octaves
+from suredenoise.noise.correlated import (
+    Octave,
+    bounded,
+    fit_power,
+    looks_like_noise,
+    measure_octaves,
+    second_rise,
+)
 from suredenoise.noise.curves import Curve, PhotonCurve
-from suredenoise.noise.intensity import Scatter, fit_curve
+from suredenoise.noise.intensity import Scatter, fit_curve, fit_fine_line
 from suredenoise.noise.model import NoiseModel
+from suredenoise.noise.planes import Planes
 from suredenoise.noise.sample import Sample
 from suredenoise.noise.spectrum import Spectrum
 from suredenoise.noise.tones import level_between_tones
@@ -24,14 +33,31 @@ _OFF_GRID = 3
 """Blocks in line with JPEG's, or with repeated pixels, would miss the noise at their borders."""
 _SHARED = 1.8
 """Brightness has 3 times a channel's fine noise if the channels share it all, and 1 if they share none."""
+_LEVELLED, _MOST_RISE, _MOST_CAMERA_RISE = 1.9, 2.5, 2.8
+"""From level 2 to level 3. Sensor noise rises by less than the first; a camera's smoothing adds to it."""
 _CURVE_UNCERTAINTY = 0.045
 _SPECTRUM_UNCERTAINTY = 0.03
 
 
 def fit_detailed(
-    stack: Array, missing: Array | None, kind: str, white: NoiseModel, rises: bool
+    stack: Array, missing: Array | None, kind: str, white: NoiseModel, rises: bool, blocks: Blocks
 ) -> NoiseModel:
-    """The model of a stack of one item. `rises` says that even its flattest blocks are not white."""
+    """The model of a stack of one item. `rises` says that even the flattest of its `blocks` are not white."""
+    space = stack.shape[LEADING:]
+    if len(space) <= 2:
+        return _fit(stack, missing, kind, white, rises)
+    planes = Planes.of(blocks[white.scale[0] > 0], space)
+    if (kind == "colored" or rises) and not planes.are_independent:
+        model = _fit(stack, missing, kind, white, rises)
+        if model.spectrum is not None:
+            return model
+        white, rises = replace(white, notes=model.notes), False
+    fold = partial(planes.folded, budget=_SAMPLES, side=_PIECE_SIDES[2] + _OFF_GRID)
+    model = _fit(fold(stack), None if missing is None else fold(missing), kind, white, rises)
+    return replace(model, spectrum=model.spectrum and model.spectrum.within(planes.axes, len(space)))
+
+
+def _fit(stack: Array, missing: Array | None, kind: str, white: NoiseModel, rises: bool) -> NoiseModel:
     noisy = np.flatnonzero(white.scale[0])
     sample = _sample(stack, missing)[noisy]
     if not sample.blocks.live.any(axis=1).all():
@@ -41,10 +67,16 @@ def fit_detailed(
         brightness = _shared_brightness(sample, octaves[0])
         witness = sample if brightness is None else brightness
         octaves = octaves if brightness is None else measure_octaves(brightness, 2)
-        if kind == "colored" or (looks_like_noise(octaves) and not _is_tones(witness, octaves[0])):
+        if kind == "colored" or (
+            looks_like_noise(octaves)
+            and not _is_tones(witness, octaves[0])
+            and not _is_blurred_texture(witness, second_rise(octaves), is_camera=len(noisy) == 3)
+        ):
             return _correlated(sample, brightness, octaves[0].table, kind, white)
         white = replace(white, notes=(notes.TEXTURED,))
     curves = _curves(Scatter.of(sample.blocks), kind)
+    if sample.blocks.sides == (SIDE, SIDE) and sample.ghost is None:
+        curves = [curve or fit_fine_line(sample.blocks[row : row + 1]) for row, curve in enumerate(curves)]
     if sample.ghost is not None:
         # Filled gaps blur the blocks' shapes, so that texture passes for a curve. It seldom draws a line.
         curves = [curve if isinstance(curve, PhotonCurve) else None for curve in curves]
@@ -91,6 +123,20 @@ def _is_tones(sample: Sample, finest: Octave) -> bool:
         sample, lambda frequencies: np.abs(frequencies.max(axis=0) - 3 / 16) <= 1 / 16
     )
     return bool(np.median(between / np.exp(finest.level())) < 0.25)
+
+
+def _is_blurred_texture(sample: Sample, rise: float, is_camera: bool) -> bool:
+    """Whether the jump to level 2 is the edge of what a lens passes, as with dense beads or grass.
+
+    Such power goes on to `rise` at level 3, and often stands on a white floor, which is the real noise.
+    """
+    if rise < _LEVELLED:
+        return False
+    if rise > (_MOST_CAMERA_RISE if is_camera else _MOST_RISE):
+        return True
+    fine = level_between_tones(sample, lambda each: np.abs(np.linalg.norm(each, axis=0) - 0.45) < 0.05)
+    finest = level_between_tones(sample, lambda each: np.linalg.norm(each, axis=0) >= 0.5)
+    return bool(np.median(fine) < 1.25**2 * np.median(finest))
 
 
 def _curves(scatter: Scatter, kind: str) -> list[Curve | None]:

@@ -65,7 +65,8 @@ def fit_noise(stack: Array, missing: Array | None, kind: str, runner: Runner) ->
         white = model.for_items(one, len(stack), form[1], len(space))
         if not detailed[item]:
             return white
-        return fit_detailed(stack[one], None if missing is None else missing[one], kind, white, rises[item])
+        gaps, rows = None if missing is None else missing[one], slice(item * form[1], (item + 1) * form[1])
+        return fit_detailed(stack[one], gaps, kind, white, rises[item], sample.blocks[rows])
 
     if detailed.any():
         model = NoiseModel.concatenate(runner.map(fit_item, range(len(stack))))

@@ -23,6 +23,7 @@ _CORRELATED_SPREAD = 0.25
 """The spread of log variance over intensities that texture alone can seem to give."""
 _LEAST_FLAT = 0.12
 """The share of a bin's blocks that must be flat. Pure noise gives about 0.7."""
+_MOSTLY_FLAT = 0.45
 _LOW = 0.15
 """The quantile of a bin's energies that is taken for correlated noise."""
 _KNOTS = 33
@@ -30,11 +31,11 @@ _BINS = 12
 
 
 @lru_cache
-def _thirds(sides: Shape) -> tuple[Array, list[int]]:
-    """Means over low, middle and high frequencies, and how many each has."""
+def _thirds(sides: Shape, is_fine: bool) -> tuple[Array, list[int]]:
+    """Means over low, middle and high frequencies, or over three parts of the high, and how many each has."""
     order = indices(sides).sum(axis=0)
-    third = np.searchsorted(np.array([0.33, 0.55]) * order.max(), order)
-    groups = (third == np.arange(3)[:, None]) & (order >= 2)
+    least, *edges = np.array([0.4, 0.55, 0.7] if is_fine else [0, 0.33, 0.55]) * order.max()
+    groups = (np.searchsorted(edges, order) == np.arange(3)[:, None]) & (order >= max(least, 2))
     return averaging(groups), groups.sum(axis=1).tolist()
 
 
@@ -51,9 +52,12 @@ class Scatter:
     is_white: bool
 
     @staticmethod
-    def of(blocks: Blocks, shape: Array | None = None) -> "Scatter":
-        """`shape` is the noise's relative power at each frequency, if it is not white."""
-        groups, (lows, middles, highs) = _thirds(blocks.sides)
+    def of(blocks: Blocks, shape: Array | None = None, *, is_fine: bool = False) -> "Scatter":
+        """`shape` is the noise's relative power at each frequency, if it is not white.
+
+        With `is_fine`, the lower frequencies are ignored.
+        """
+        groups, (lows, middles, highs) = _thirds(blocks.sides, is_fine)
         low, middle, high = blocks.energies(groups, shape)
         upper = (middle * middles + high * highs) / (middles + highs)
         flat = blocks.live & (low < upper * (1 + (2 / max(lows, 1) + 2 / highs) ** 0.5))
@@ -184,6 +188,26 @@ def _bins(scatter: Scatter) -> Array:
     return np.reshape(bins, (-1, 4)).T
 
 
+def _misfit(
+    line: Curve | None, scatter: Scatter, centres: Array, levels: Array, counts: Array
+) -> tuple[Array, float]:
+    """The standard error of each bin's level, and by how many of those the line typically misses."""
+    errors = np.sqrt(1.6 * scatter.chance**2 / counts + 0.05**2)
+    if line is None:
+        return errors, np.inf
+    return errors, float(np.median(np.abs(levels - np.log(line.variance(centres))) / errors))
+
+
+def fit_fine_line(blocks: Blocks) -> PhotonCurve | None:
+    """The line of a single row with structure in every bright block, but too blurred to fill its spectrum."""
+    scatter = Scatter.of(blocks, is_fine=True)
+    centres, levels, counts, shares = _bins(scatter)
+    if len(centres) < 5 or np.ptp(levels) < np.log(2.5) or np.quantile(shares, 0.25) < 0.3:
+        return None
+    line = fit_lines(scatter).curve(0)
+    return line if _misfit(line, scatter, centres, levels, counts)[1] < 1.5 else None
+
+
 def fit_curve(scatter: Scatter, insist: bool) -> Curve | None:
     """The line or smooth curve of a single row; `None` if its variance is even.
 
@@ -194,10 +218,10 @@ def fit_curve(scatter: Scatter, insist: bool) -> Curve | None:
     centres, levels, counts, shares = _bins(scatter)
     if len(centres) < 2 or scatter.flat.sum() < 16 * _BINS:
         return line if insist or is_clear(scatter, lines, 0.4)[0] else None
-    errors = np.sqrt(1.6 * scatter.chance**2 / counts + 0.05**2)
-    misfit = np.inf if line is None else np.median(np.abs(levels - np.log(line.variance(centres))) / errors)
-    # Texture does not draw a straight line over a wide range, even where few blocks are flat.
-    if scatter.is_white and misfit < 1.5 and len(centres) >= 5 and np.ptp(levels) > np.log(2.5):
+    errors, misfit = _misfit(line, scatter, centres, levels, counts)
+    # Texture draws no straight line over a wide range, nor over a narrow one where most blocks are flat.
+    wide = np.ptp(levels) > np.log(1.5 if shares.min() > _MOSTLY_FLAT else 2.5)
+    if scatter.is_white and misfit < 1.5 and len(centres) >= 5 and wide:
         return line
     # Fine texture can pass for a few times more white noise, in bins where few blocks are flat.
     seen = shares >= (0.3 if scatter.is_white and np.ptp(levels) < np.log(8) else _LEAST_FLAT)
