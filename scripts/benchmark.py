@@ -220,13 +220,19 @@ RESOURCES = {
 }
 
 
+def resident_bytes(field):
+    return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
+
+
 def resource_row(name, method, make_small, make_large):
     small, large = noisy(make_small()), noisy(make_large())
     calls = [lambda x=x: sd.denoise(x, method) for x in (small, large)]
-    if method in ("blend", "nonlocal"):  # too slow to repeat, and so slow that tracing costs little
+    if method in ("blend", "nonlocal"):  # Too slow to repeat or to trace, so Linux reports the peak.
         (short,) = seconds(calls[0], budget=0, least=1)
-        start = time.perf_counter()
-        peak, long = peak_bytes(calls[1]), time.perf_counter() - start
+        Path("/proc/self/clear_refs").write_text("5")
+        start, resident = time.perf_counter(), resident_bytes("VmRSS")
+        calls[1]()
+        long, peak = time.perf_counter() - start, resident_bytes("VmHWM") - resident
     else:
         (short, long), peak = seconds(*calls), peak_bytes(calls[1])
     return [name, shown(long), f"{long / short:.1f}", f"{peak / 1e6:,.0f} MB", f"{peak / large.nbytes:.1f}"]

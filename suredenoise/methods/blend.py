@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from suredenoise.arrays import LEADING, Array, spread
+from suredenoise.arrays import LEADING, Array, cut, spread
 from suredenoise.blas import single_threaded_blas
-from suredenoise.geometry import Reach, join, sample, tiles
+from suredenoise.geometry import Reach, Tile, sample, tiles
 from suredenoise.methods.base import Fit, Method, Setting
 from suredenoise.methods.members import Cosines, Member, Wavelets
 from suredenoise.noise import Whitened
 from suredenoise.stein.formulas import probe_stream, signs
-from suredenoise.threads import SERIAL, Runner
+from suredenoise.threads import Runner
 
 
 @dataclass(frozen=True)
@@ -127,20 +127,29 @@ def best_weights(parts: Array, responses: Array, probe: Array, expected: Array, 
     return weights
 
 
+def _part(member: Member, data: Whitened, pilot: Array | None, setting: Setting) -> Array:
+    limit = _MOST_REMOVED if data.variance is None else _MOST_REMOVED * np.sqrt(data.variance)
+    return member.removed(data, pilot, setting).clip(-limit, limit)
+
+
 def _parts(
     stage: Stage, data: Whitened, before: Array | None, setting: Setting, runner: Runner
 ) -> list[Array]:
     """What each member removes, and then what the stage before did."""
     pilot = None if before is None else data.values - before
-    limit = _MOST_REMOVED if data.variance is None else _MOST_REMOVED * np.sqrt(data.variance)
-    parts = runner.map(lambda member: member.removed(data, pilot, setting).clip(-limit, limit), stage.members)
+    parts = runner.map(lambda member: _part(member, data, pilot, setting), stage.members)
     return parts if before is None else [*parts, before]
+
+
+def _weighted(part: Array, weight: Array) -> Array:
+    weighted: Array = part * spread(weight, part).astype(part.dtype)
+    return weighted
 
 
 def _combined(parts: list[Array], weights: Array) -> Array:
     total = np.zeros_like(parts[0])
     for index, part in enumerate(parts):
-        total += part * spread(weights[..., index], part).astype(part.dtype)
+        total += _weighted(part, weights[..., index])
     return total
 
 
@@ -151,17 +160,38 @@ class BlendFit(Fit):
     weights: list[Array]
 
     def removed(self, data: Whitened, runner: Runner) -> Array:
-        shape = data.values.shape
-        grid = tiles(shape[LEADING:], self.method.reach(self.setting), _TILE_SAMPLES // shape[LEADING - 1])
-        out = np.empty_like(data.values)
-        with single_threaded_blas():
-            if len(grid) == 1:
-                return self._removed(data, runner.quiet)
-            return join(lambda region: self._removed(data[region], SERIAL), grid, out, runner)
-
-    def _removed(self, data: Whitened, runner: Runner) -> Array:
+        steps = list(zip(_stages(self.setting), self.weights, strict=True))
+        is_small = math.prod(data.values.shape[LEADING - 1 :]) <= _TILE_SAMPLES
         removed = None
-        for stage, weights in zip(_stages(self.setting), self.weights, strict=True):
-            removed = _combined(_parts(stage, data, removed, self.setting, runner), weights)
+        with single_threaded_blas():
+            for index, (stage, weights) in enumerate(steps):
+                if is_small:
+                    removed = _combined(_parts(stage, data, removed, self.setting, runner.quiet), weights)
+                else:
+                    share = runner.during(index / len(steps), (index + 1) / len(steps))
+                    removed = self._in_tiles(stage, weights, data, removed, share)
         assert removed is not None
         return removed
+
+    def _in_tiles(
+        self, stage: Stage, weights: Array, data: Whitened, before: Array | None, runner: Runner
+    ) -> Array:
+        """One stage. Each member gets tiles for its own reach, which is mostly far less than the method's."""
+        shape = data.values.shape
+        total = np.zeros_like(data.values) if before is None else _weighted(before, weights[..., -1])
+
+        def add_member(index: int, member: Member, threads: Runner) -> None:
+            def add_tile(tile: Tile) -> None:
+                outer = data[tile.outer]
+                pilot = None if before is None else outer.values - cut(before, tile.outer)
+                part = cut(_part(member, outer, pilot, self.setting), tile.inner)
+                cut(total, tile.core)[...] += _weighted(part, weights[..., index])
+
+            reach = member.reach(self.setting, before is not None)
+            roomy = np.clip(math.prod(8 * halo for halo in reach.halo), _TILE_SAMPLES // 4, 4 * _TILE_SAMPLES)
+            threads.map(add_tile, tiles(shape[LEADING:], reach, int(roomy) // shape[LEADING - 1]))
+
+        runner.in_turn(
+            lambda numbered, threads: add_member(*numbered, threads), list(enumerate(stage.members))
+        )
+        return total

@@ -19,7 +19,6 @@ from suredenoise.transform.phases import Spin
 from suredenoise.transform.wavelets import Wavelet
 
 _STRIP_COEFFICIENTS = 2**15
-_STRIP_ROWS_PER_TAP = 6
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,8 @@ class Level:
         if x.size < 2 * _STRIP_COEFFICIENTS or self.spin.periodic or self.spin.added:
             return []
         budget = _STRIP_COEFFICIENTS // math.prod(x.shape[: -len(shape)])
-        grid = strips(self.band_shape(shape), budget, _STRIP_ROWS_PER_TAP * self.wavelet.taps)
+        # Thick enough to dwarf their overlap. A volume's strips are large even so, and set the peak memory.
+        grid = strips(self.band_shape(shape), budget, 8 * max(self.wavelet.taps - 3, 1))
         return grid if len(grid) > 1 else []
 
     def analyse(self, x: Array, runner: Runner) -> list[Array]:

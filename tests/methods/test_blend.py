@@ -41,3 +41,11 @@ def test_the_estimated_error_of_a_short_smooth_signal_is_never_zero():
     values = noisy(clean, 1)
     result = sd.analyze(values, "blend", sigma=1, axes=-1)
     assert (result.item_risks > np.square(result.data - clean).mean(axis=1) / 20).all()
+
+
+def test_tiles_leave_no_seams_in_an_image_of_uneven_noise(monkeypatch):
+    levels = np.linspace(10, 30, 512) + np.zeros((512, 1))
+    observed = np.tile(photo(256), (2, 2)) + levels * np.random.default_rng(0).normal(size=levels.shape)
+    whole = sd.denoise(observed, "blend", sigma=levels, levels=2)
+    monkeypatch.setattr(blend, "_TILE_SAMPLES", 2**14)
+    np.testing.assert_allclose(sd.denoise(observed, "blend", sigma=levels, levels=2), whole, atol=1e-6)
