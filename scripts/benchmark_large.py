@@ -1,6 +1,6 @@
 """Time and peak memory for a volume that goes from Zarr to Zarr, against the same work in memory.
 
-Needs Linux, the extra `all`, and three times the volume's size in the temporary folder.
+Needs Linux, the extra `all`, and three times the volume's size in memory and in the temporary folder.
 """
 
 import argparse
@@ -75,15 +75,13 @@ def run_case(name, source, target):
 
 
 def large_table(gigabytes=4.0, folder=None):
-    """A Markdown table for this size and for a tenth of it. The cases in memory run at the smaller only."""
+    """A Markdown table for this size and for a tenth of it."""
     rows = []
     for size in (gigabytes / 10, gigabytes):
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             source, target = Path(scratch, "noisy.zarr"), Path(scratch, "denoised.zarr")
             side = make_volume(source, size)
             for name in CASES:
-                if size == gigabytes and "in memory" in name:
-                    continue
                 arguments = [sys.executable, __file__, "--case", name, source, target]
                 printed = subprocess.run(arguments, stdout=subprocess.PIPE, check=True).stdout
                 wall, cpu, peak = json.loads(printed.splitlines()[-1])

@@ -1,4 +1,4 @@
-"""Regenerate the tables of docs/benchmarks.md. All of them take about half an hour, on an idle machine.
+"""Regenerate the tables of docs/benchmarks.md. All of them take about an hour, on an idle machine.
 
 python scripts/make_tables.py [NAME...] --data FOLDER
 """
