@@ -18,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 from markdown_table import table
+from resident import resident_bytes
 from skimage import data, io
 from skimage.restoration import cycle_spin, denoise_wavelet
 
@@ -218,10 +219,6 @@ RESOURCES = {
         for method in ("blend", "nonlocal")
     },
 }
-
-
-def resident_bytes(field):
-    return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
 
 
 def resource_row(name, method, make_small, make_large):

@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import zarr
 from markdown_table import table
+from resident import resident_bytes
 
 import suredenoise as sd
 from suredenoise.cli.commands import commands
@@ -70,7 +71,7 @@ def run_case(name, source, target):
         if stop.code:
             raise
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+    peak = resident_bytes("VmHWM")
     print(json.dumps([wall, cpu, peak]))
 
 

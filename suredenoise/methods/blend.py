@@ -103,7 +103,7 @@ class Blend(Method):
                 )
                 removed = _combined(parts, weights[-1])
         assert removed is not None
-        return BlendFit(self, setting, weights), removed[:, :, :pieces]
+        return BlendFit(setting, weights), removed[:, :, :pieces]
 
 
 def best_weights(parts: Array, responses: Array, probe: Array, expected: Array, deviation: float) -> Array:
@@ -155,7 +155,6 @@ def _combined(parts: list[Array], weights: Array) -> Array:
 
 @dataclass(frozen=True)
 class BlendFit(Fit):
-    method: Blend
     setting: Setting
     weights: list[Array]
 

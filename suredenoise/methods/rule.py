@@ -164,7 +164,10 @@ class RuleFit(Fit):
     def surveyed(self, data: Whitened, runner: Runner) -> tuple[Array, Survey]:
         if not _needs_tiles(data, self.frame):
             return self._apply(data, runner.quiet, with_survey=True)
-        _, survey = replace(self, frame=self.frame.unshifted)._apply(data, runner.quiet, with_survey=True)
+        frame, quiet = self.frame.unshifted, runner.quiet
+        bands = frame.analyse(data.values, frame.noise_levels(data, quiet), quiet)
+        survey = replace(self, frame=frame).shrink(bands, data.values.shape, quiet, with_survey=True)
+        del bands  # the tiles can take their memory
         return self.removed(data, runner), survey
 
     def _apply(self, data: Whitened, runner: Runner, with_survey: bool = False) -> tuple[Array, Survey]:

@@ -75,11 +75,11 @@ def _fit(stack: Array, missing: Array | None, kind: str, white: NoiseModel, rise
             return _correlated(sample, brightness, octaves[0].table, kind, white)
         white = replace(white, notes=(notes.TEXTURED,))
     curves = _curves(Scatter.of(sample.blocks), kind)
-    if sample.blocks.sides == (SIDE, SIDE) and sample.ghost is None:
-        curves = [curve or fit_fine_line(sample.blocks[row : row + 1]) for row, curve in enumerate(curves)]
     if sample.ghost is not None:
         # Filled gaps blur the blocks' shapes, so that texture passes for a curve. It seldom draws a line.
         curves = [curve if isinstance(curve, PhotonCurve) else None for curve in curves]
+    elif sample.blocks.sides == (SIDE, SIDE):
+        curves = [curve or fit_fine_line(sample.blocks[row : row + 1]) for row, curve in enumerate(curves)]
     return with_curves(white, noisy, curves, sample)
 
 
