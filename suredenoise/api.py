@@ -6,20 +6,20 @@ from typing import Any, Literal
 
 import numpy as np
 
-from suredenoise.arguments import Call, check
-from suredenoise.arrays import Shape
-from suredenoise.execution import memory
-from suredenoise.execution.job import Job
-from suredenoise.execution.pipeline import Account
-from suredenoise.execution.selection import with_best_wavelet
-from suredenoise.execution.tasks import RunInto, require_tiles
-from suredenoise.layout import SHORTEST_AXIS
-from suredenoise.lazy_array import is_dask
+from suredenoise.core.arrays import Shape
+from suredenoise.core.layout import SHORTEST_AXIS
+from suredenoise.core.lazy_array import is_dask
+from suredenoise.core.threads import Progress
+from suredenoise.engine import memory
+from suredenoise.engine.arguments import Call, check
+from suredenoise.engine.job import Job
+from suredenoise.engine.pipeline import Account
+from suredenoise.engine.reporting import presented, report, untouched
+from suredenoise.engine.selection import with_best_wavelet
+from suredenoise.engine.tasks import RunInto, require_tiles
 from suredenoise.methods import Method
 from suredenoise.noise import NoiseModel
-from suredenoise.reporting import presented, report, untouched
 from suredenoise.result import Result
-from suredenoise.threads import Progress
 
 
 def denoise(
@@ -194,7 +194,7 @@ def _settled(call: Call) -> Job:
 def _graphs() -> Any:
     """The module that builds Dask graphs. Dask is optional, and slow to import."""
     try:
-        from suredenoise.execution import lazy
+        from suredenoise.engine import lazy
     except ModuleNotFoundError as error:
         raise ImportError(
             'lazy data needs Dask; run `pip install ".[all]"` in a clone of suredenoise'

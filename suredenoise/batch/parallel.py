@@ -12,7 +12,7 @@ from suredenoise.batch.discovery import Task
 from suredenoise.batch.outcome import Outcome
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.single import run_task
-from suredenoise.threads import Runner
+from suredenoise.core.threads import Runner
 
 _LARGE_BYTES = 2**23
 """A file above this size gets all the threads and all the memory to itself."""

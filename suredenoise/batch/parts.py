@@ -12,14 +12,14 @@ import numpy as np
 
 from suredenoise import io
 from suredenoise.api import analyze, estimate_noise
-from suredenoise.arrays import Array, Region
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.streaming import Streaming, streamed, with_alpha
+from suredenoise.core.arrays import Array, Region
+from suredenoise.core.layout import SHORTEST_AXIS, Layout, choose_layout
+from suredenoise.core.threads import Runner
 from suredenoise.io import FileError, LazyArray, ReadOptions, Record
-from suredenoise.layout import SHORTEST_AXIS, Layout, choose_layout
 from suredenoise.noise import NoiseModel
 from suredenoise.result import Result
-from suredenoise.threads import Runner
 
 _SPACE = "XYZN"
 

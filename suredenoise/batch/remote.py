@@ -9,8 +9,8 @@ from suredenoise.batch.discovery import STREAM, Task
 from suredenoise.batch.outcome import Outcome
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.single import NeedsTiles, Observer, refusal, run_task
-from suredenoise.execution.cluster import Cluster
-from suredenoise.threads import Runner
+from suredenoise.core.threads import Runner
+from suredenoise.engine.cluster import Cluster
 
 
 def run_on_cluster(

@@ -11,13 +11,13 @@ from suredenoise.batch.outcome import ArrayOutcome, Outcome
 from suredenoise.batch.parts import View, denoise_part
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.streaming import Streaming, streamed
-from suredenoise.execution.cluster import Cluster
+from suredenoise.core.threads import SERIAL, Runner
+from suredenoise.engine.cluster import Cluster
 from suredenoise.io import FileError, ReadOptions, Record
-from suredenoise.io.columns import NoTable
 from suredenoise.io.formats import TEXT
 from suredenoise.io.staging import staging_beside
+from suredenoise.io.tables.columns import NoTable
 from suredenoise.result import Result
-from suredenoise.threads import SERIAL, Runner
 
 Observer = Callable[[Record, View, Result], None]
 """Is shown a file's first array once it is written, with its result."""

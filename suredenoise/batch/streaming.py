@@ -6,14 +6,14 @@ from typing import Any
 
 from suredenoise.api import analyze_into
 from suredenoise.batch.settings import Settings
-from suredenoise.execution import job, memory
-from suredenoise.execution.cluster import Cluster
+from suredenoise.core.lazy_array import LazyArray, Mosaic, whole
+from suredenoise.core.threads import Runner
+from suredenoise.engine import job, memory
+from suredenoise.engine.cluster import Cluster
 from suredenoise.io import ReadOptions
 from suredenoise.io.encoded import Mapper, in_threads
 from suredenoise.io.staging import Staging
-from suredenoise.lazy_array import LazyArray, Mosaic, whole
 from suredenoise.result import Result
-from suredenoise.threads import Runner
 from suredenoise.transform.wavelets import PERIODIC_MODES
 
 _MOST_WRITERS = 4

@@ -14,7 +14,7 @@ from suredenoise.batch.single import read_input
 from suredenoise.cli.figures import check_figure, save_figure
 from suredenoise.cli.options import FILE, NEW_FILE, SHARED, make_settings, names, parsed, positive
 from suredenoise.cli.terminal import Failure, progress_bar, say
-from suredenoise.containers import output_dtype
+from suredenoise.core.containers import output_dtype
 from suredenoise.io import FileError, Record
 from suredenoise.io.limits import in_memory
 from suredenoise.methods import METHODS, find_method
@@ -90,7 +90,7 @@ def _usable(methods: list[str], dimensions: int) -> list[str]:
 
 
 def _on_signals(methods: list[str], level: float, settings: Settings, shared: dict[str, Any]) -> Any:
-    from suredenoise.comparison import compare_signals
+    from suredenoise.evaluate.comparison import compare_signals
 
     if isinstance(settings.sigma, tuple):
         shared = shared | {"sigma": settings.sigma[0]}
@@ -107,7 +107,7 @@ def _on_file(
     settings: Settings,
     shared: dict[str, Any],
 ) -> Any:
-    from suredenoise.comparison import compare as compare_methods
+    from suredenoise.evaluate.comparison import compare as compare_methods
 
     record = _read(source, settings)
     if record.others:

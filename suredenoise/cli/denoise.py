@@ -18,11 +18,11 @@ from suredenoise.cli import summary
 from suredenoise.cli.figures import check_figure, check_new, draw_result, save_figure
 from suredenoise.cli.options import NEW_FILE, SHARED, make_settings
 from suredenoise.cli.terminal import Failure, progress_bar, say
-from suredenoise.execution.cluster import Cluster, connect
+from suredenoise.core.threads import Runner, available_cores
+from suredenoise.engine.cluster import Cluster, connect
 from suredenoise.io import DTYPES, FileError, Record
 from suredenoise.methods import METHODS
 from suredenoise.result import Result
-from suredenoise.threads import Runner, available_cores
 
 _INTERRUPTED = 130
 _METHOD_LINES = "\n".join(f"  {name:<12} {method.summary}" for name, method in METHODS.items())

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from suredenoise.threads import Progress
+from suredenoise.core.threads import Progress
 
 _PATIENCE = 0.4
 """Seconds before a progress bar appears, so that short runs never import it."""

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from suredenoise.core.lazy_array import LazyArray, is_dask
 from suredenoise.io.atomic import OutputExists, atomic
 from suredenoise.io.conversion import plan
 from suredenoise.io.encoded import Encoded, Mapper, encode, in_threads
@@ -18,7 +19,6 @@ from suredenoise.io.limits import TooLarge
 from suredenoise.io.record import FileError, ReadOptions, Record
 from suredenoise.io.staging import staging_beside
 from suredenoise.io.storage import DTYPES, storage_of
-from suredenoise.lazy_array import LazyArray, is_dask
 
 __all__ = [
     "DTYPES",

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import DTypeLike
 
+from suredenoise.core.lazy_array import as_lazy, is_dask
 from suredenoise.io.formats import EXTENSIONS, FORMATS, Format, extension_of, format_of
 from suredenoise.io.limits import TooLarge, in_memory
 from suredenoise.io.parts import with_metadata
 from suredenoise.io.record import FileError, Record
 from suredenoise.io.storage import DTYPES, Storage, storage_of
-from suredenoise.lazy_array import as_lazy, is_dask
 
 _KINDS = {format.name: format.kind for format in FORMATS}
 
@@ -133,7 +133,7 @@ def _check_table(path: Path, record: Record, wanted: Storage | None, from_table:
 
 def _whole_tables(record: Record, target: Format) -> Record:
     """Every column of the tables: the denoised ones alone would be values without their x."""
-    from suredenoise.io.table.sheet import sheets_of
+    from suredenoise.io.tables.sheet import sheets_of
 
     if target.name not in ("npy", "npz"):
         raise FileError("a table converts to another kind of table, or to .npy or .npz")

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from suredenoise.arrays import Array, Region, Shape
+from suredenoise.core.arrays import Array, Region, Shape
+from suredenoise.core.lazy_array import BLOCK_SAMPLES, LazyArray, runs
 from suredenoise.io.storage import Storage
-from suredenoise.lazy_array import BLOCK_SAMPLES, LazyArray, runs
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 """Like ``map``. It may use threads or other machines."""

@@ -11,13 +11,14 @@ from suredenoise.io.record import FileError
 
 @dataclass(frozen=True)
 class Format:
-    """A file format, whose code is the module of the same name in this package.
+    """A file format, whose code is the module of the same name in its `folder` of this package.
 
     Every module has ``read(path, options)`` and ``write(path, record)``. Unless it is for tables, it also has
     ``TYPES``, the names of the types that it stores, narrowest first, and ``arrange(part)``, which lays out
     an array from another format or refuses it. Its ``write`` is given values that are ready to store.
     """
 
+    folder: str
     name: str
     extensions: tuple[str, ...]
     kind: Literal["picture", "audio", "array", "table"]
@@ -31,7 +32,7 @@ class Format:
     def load(self) -> ModuleType:
         """Import the format's module, and with it the library."""
         try:
-            return import_module(f"suredenoise.io.{self.name}")
+            return import_module(f"suredenoise.io.{self.folder}.{self.name}")
         except ModuleNotFoundError as error:
             target = '".[all]"' if self.extra else "."
             raise FileError(
@@ -41,27 +42,36 @@ class Format:
 
 
 _TEXT_EXTENSIONS = ".csv .tsv .tab .txt .dat .xy .xye .dpt .jdx .dx .asc .prn .lvm .ttt .trt .chi"
-TEXT = Format("text", tuple(_TEXT_EXTENSIONS.split()), "table")
+TEXT = Format("tables", "text", tuple(_TEXT_EXTENSIONS.split()), "table")
 OME_EXTENSIONS = (".ome.tif", ".ome.tiff", ".ome.btf")
 OME_ZARR = ".ome.zarr"
 _FITS_EXTENSIONS = tuple(stem + packed for stem in (".fits", ".fit", ".fts") for packed in ("", ".gz", ".fz"))
+_HDF5_EXTENSIONS = (".h5", ".hdf5", ".hdf", ".he5", ".nxs")
 
 FORMATS = (
-    Format("png", (".png", ".apng"), "picture"),
-    Format("jpeg", (".jpg", ".jpeg", ".jpe", ".jfif"), "picture"),
-    Format("bmp", (".bmp",), "picture"),
-    Format("webp", (".webp",), "picture"),
-    Format("tiff", (".tif", ".tiff", ".btf", *OME_EXTENSIONS), "array", several=True, streams=True),
-    Format("npy", (".npy",), "array", streams=True),
-    Format("npz", (".npz",), "array", several=True),
-    Format("wav", (".wav",), "audio", streams=True),
-    Format("flac", (".flac",), "audio"),
-    Format("fits", _FITS_EXTENSIONS, "array", several=True, extra=True),
-    Format("nifti", (".nii", ".nii.gz"), "array", extra=True),
-    Format("zarr", (".zarr", OME_ZARR), "array", several=True, streams=True, extra=True),
-    Format("hdf5", (".h5", ".hdf5", ".hdf", ".he5", ".nxs"), "array", several=True, streams=True, extra=True),
-    Format("xlsx", (".xlsx",), "table", several=True, extra=True),
-    Format("parquet", (".parquet", ".pq"), "table", extra=True),
+    Format("images", "png", (".png", ".apng"), "picture"),
+    Format("images", "jpeg", (".jpg", ".jpeg", ".jpe", ".jfif"), "picture"),
+    Format("images", "bmp", (".bmp",), "picture"),
+    Format("images", "webp", (".webp",), "picture"),
+    Format("images", "tiff", (".tif", ".tiff", ".btf", *OME_EXTENSIONS), "array", several=True, streams=True),
+    Format("volumes", "npy", (".npy",), "array", streams=True),
+    Format("volumes", "npz", (".npz",), "array", several=True),
+    Format("audio", "wav", (".wav",), "audio", streams=True),
+    Format("audio", "flac", (".flac",), "audio"),
+    Format("volumes", "fits", _FITS_EXTENSIONS, "array", several=True, extra=True),
+    Format("volumes", "nifti", (".nii", ".nii.gz"), "array", extra=True),
+    Format("volumes", "zarr", (".zarr", OME_ZARR), "array", several=True, streams=True, extra=True),
+    Format(
+        "volumes",
+        "hdf5",
+        _HDF5_EXTENSIONS,
+        "array",
+        several=True,
+        streams=True,
+        extra=True,
+    ),
+    Format("tables", "xlsx", (".xlsx",), "table", several=True, extra=True),
+    Format("tables", "parquet", (".parquet", ".pq"), "table", extra=True),
     TEXT,
 )
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import DTypeLike
 
+from suredenoise.core.lazy_array import loaded
 from suredenoise.io.record import FileError, ReadOptions, Record
-from suredenoise.lazy_array import loaded
 
 LIMIT_VARIABLE = "SUREDENOISE_MEMORY_GB"
 _WORKING_COPIES = 4

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from suredenoise.arrays import Array
+from suredenoise.core.arrays import Array
+from suredenoise.core.lazy_array import LazyArray
 from suredenoise.io.record import FileError, Record
 from suredenoise.io.storage import Storage
-from suredenoise.lazy_array import LazyArray
 
 
 def make_part(

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from suredenoise.arrays import Array
+from suredenoise.core.arrays import Array
 
 
 class FileError(ValueError):

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from suredenoise.arrays import Array, Region, Shape
+from suredenoise.core.arrays import Array, Region, Shape
+from suredenoise.core.lazy_array import LazyArray, Mosaic, Shaped, shape_of
 from suredenoise.io.atomic import TEMPORARY_PREFIX
-from suredenoise.io.raw import RawArray, raw_blocks
+from suredenoise.io.binary.raw import RawArray, raw_blocks
 from suredenoise.io.record import FileError
-from suredenoise.lazy_array import LazyArray, Mosaic, Shaped, shape_of
 
 _MASK = np.dtype(bool)
 

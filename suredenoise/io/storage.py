@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from suredenoise.arrays import Array
+from suredenoise.core.arrays import Array
+from suredenoise.core.lazy_array import LazyArray
 from suredenoise.io.record import FileError, Record
-from suredenoise.lazy_array import LazyArray
 
 INTEGERS = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64")
 FLOATS = ("float32", "float64")

@@ -1,15 +1,15 @@
 """The denoising methods. A new one is a module and a line in `METHODS`."""
 
 from suredenoise.methods.base import Fit, Method, Setting, Survey
-from suredenoise.methods.bayesshrink import BayesShrink
-from suredenoise.methods.blend import Blend
-from suredenoise.methods.ebayes import EBayes
-from suredenoise.methods.fdr import FDR
-from suredenoise.methods.james_stein import JamesStein
-from suredenoise.methods.minimax import Minimax
+from suredenoise.methods.blend.method import Blend
 from suredenoise.methods.patches import NonLocal
-from suredenoise.methods.sureshrink import SureShrink
-from suredenoise.methods.universal import Universal
+from suredenoise.methods.rules.bayesshrink import BayesShrink
+from suredenoise.methods.rules.ebayes import EBayes
+from suredenoise.methods.rules.fdr import FDR
+from suredenoise.methods.rules.james_stein import JamesStein
+from suredenoise.methods.rules.minimax import Minimax
+from suredenoise.methods.rules.sureshrink import SureShrink
+from suredenoise.methods.rules.universal import Universal
 
 METHODS: dict[str, type[Method]] = {
     method.name: method

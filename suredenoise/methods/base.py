@@ -8,11 +8,11 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-from suredenoise.arrays import Array, Shape
-from suredenoise.geometry import Reach
+from suredenoise.core.arrays import Array, Shape
+from suredenoise.core.geometry import Reach
+from suredenoise.core.threads import Runner
 from suredenoise.noise import Spectrum, Whitened
 from suredenoise.result import BandReport
-from suredenoise.threads import Runner
 from suredenoise.transform import Wavelet
 
 

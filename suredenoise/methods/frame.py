@@ -5,10 +5,10 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from suredenoise.arrays import Array, Shape
+from suredenoise.core.arrays import Array, Shape
+from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.methods.base import Setting
 from suredenoise.noise import Spectrum, Whitened
-from suredenoise.threads import SERIAL, Runner
 from suredenoise.transform import Transform, Wavelet, find_wavelet
 
 # By dimension. Filters shorten as axes multiply, since time and halos grow with their length.

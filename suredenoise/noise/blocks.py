@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from suredenoise.arrays import Array, Shape
+from suredenoise.core.arrays import Array, Shape
 
 SIDE = 8
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from suredenoise.arrays import LEADING, Array
-from suredenoise.geometry import sample
+from suredenoise.core.arrays import LEADING, Array
+from suredenoise.core.geometry import sample
 from suredenoise.noise.blocks import product
 from suredenoise.transform import cosine_basis
 

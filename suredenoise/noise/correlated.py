@@ -11,7 +11,7 @@ from functools import lru_cache, reduce
 
 import numpy as np
 
-from suredenoise.arrays import Array, Shape
+from suredenoise.core.arrays import Array, Shape
 from suredenoise.noise.blocks import (
     SIDE,
     Blocks,

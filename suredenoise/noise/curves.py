@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from suredenoise.arrays import Array
+from suredenoise.core.arrays import Array
 
 _ANSCOMBE = 3 / 8
 _AT_ZERO = 2 * _ANSCOMBE**0.5

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from suredenoise.arrays import LEADING, Array
+from suredenoise.core.arrays import LEADING, Array
 from suredenoise.noise import notes
 from suredenoise.noise.blocks import SIDE, Blocks, block_sides, masked_quantile
 from suredenoise.noise.channels import choose_basis, mix

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from suredenoise.arrays import LEADING, Array
+from suredenoise.core.arrays import LEADING, Array
+from suredenoise.core.threads import Runner
 from suredenoise.noise import notes
 from suredenoise.noise.blocks import block_sides, masked_quantile
 from suredenoise.noise.channels import choose_basis
@@ -15,7 +16,6 @@ from suredenoise.noise.intensity import Scatter, fit_lines, is_clear
 from suredenoise.noise.model import NoiseModel
 from suredenoise.noise.sample import Sample
 from suredenoise.noise.signals import signal_floor
-from suredenoise.threads import Runner
 
 KINDS = ("auto", "white", "colored", "poisson")
 

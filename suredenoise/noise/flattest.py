@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from suredenoise.arrays import Array, Shape
+from suredenoise.core.arrays import Array, Shape
 from suredenoise.noise.blocks import averaging, indices, masked_mean, masked_quantile
 from suredenoise.noise.intensity import may_vary
 from suredenoise.noise.sample import Sample

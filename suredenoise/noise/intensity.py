@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from suredenoise.arrays import Array, Shape
+from suredenoise.core.arrays import Array, Shape
 from suredenoise.noise.blocks import Blocks, averaging, dot, indices, masked_mean, masked_quantile
 from suredenoise.noise.curves import Curve, PhotonCurve, ToneCurve
 from suredenoise.noise.spectrogram import chi_squared_quantile

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from suredenoise.arrays import Array, spread
+from suredenoise.core.arrays import Array, spread
 from suredenoise.noise.blocks import masked_mean
 
 _PILE = 0.002

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from suredenoise.arrays import Array, Shape, spread
-from suredenoise.geometry import sample
+from suredenoise.core.arrays import Array, Shape, spread
+from suredenoise.core.geometry import sample
 from suredenoise.noise import summary
 from suredenoise.noise.channels import mix
 from suredenoise.noise.curves import Curve, PhotonCurve

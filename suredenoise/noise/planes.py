@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from suredenoise.arrays import LEADING, Array, Shape
-from suredenoise.geometry import sample
+from suredenoise.core.arrays import LEADING, Array, Shape
+from suredenoise.core.geometry import sample
 from suredenoise.noise.blocks import Blocks, indices
 from suredenoise.noise.correlated import flat_spectrum
 

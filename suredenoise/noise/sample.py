@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from suredenoise.arrays import LEADING, Array, Shape
-from suredenoise.gaps import fill_gaps
-from suredenoise.geometry import sample
+from suredenoise.core.arrays import LEADING, Array, Shape
+from suredenoise.core.gaps import fill_gaps
+from suredenoise.core.geometry import sample
 from suredenoise.noise.blocks import Blocks, cut, masked_mean
 from suredenoise.noise.liveness import inspect
 

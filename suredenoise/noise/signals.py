@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from suredenoise.arrays import Array
+from suredenoise.core.arrays import Array
 from suredenoise.noise.blocks import averaging, cut, dot, masked_mean, product
 from suredenoise.noise.flattest import Floor
 from suredenoise.noise.intensity import may_vary

@@ -5,7 +5,7 @@ from functools import lru_cache, reduce
 
 import numpy as np
 
-from suredenoise.arrays import Array, Shape
+from suredenoise.core.arrays import Array, Shape
 from suredenoise.noise.blocks import masked_mean, masked_quantile, windows
 
 _KAISER_BETA = 8

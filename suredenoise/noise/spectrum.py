@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from suredenoise.arrays import Array, Shape, spread
+from suredenoise.core.arrays import Array, Shape, spread
 
 _LEAST_SHARE = 1e-9
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from suredenoise.arrays import Array
+from suredenoise.core.arrays import Array
 from suredenoise.noise.blocks import block_sides
 from suredenoise.noise.sample import Sample
 from suredenoise.noise.spectrogram import spectrogram, trimmed_level

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from suredenoise.arrays import Array, Region, cut
+from suredenoise.core.arrays import Array, Region, cut
 
 
 @dataclass(frozen=True)

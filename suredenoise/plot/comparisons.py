@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 
-from suredenoise.comparison import Comparison
-from suredenoise.containers import unwrap
+from suredenoise.core.containers import unwrap
+from suredenoise.evaluate.comparison import Comparison
 from suredenoise.plot.curves import Curve, sure_curves
 from suredenoise.plot.labels import find_labels
 from suredenoise.plot.style import BLUE, GREY, INK, ORANGE, SERIES, new_figure, style

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from suredenoise.arguments import Call
-from suredenoise.arrays import Array, energy
-from suredenoise.execution.pipeline import model_noise
-from suredenoise.execution.selection import with_best_wavelet
-from suredenoise.methods.rule import row_means
-from suredenoise.methods.sure_search import sure_curve
-from suredenoise.methods.sureshrink import SureShrink
-from suredenoise.methods.thresholds import Soft, universal_threshold
+from suredenoise.core.arrays import Array, energy
+from suredenoise.engine.arguments import Call
+from suredenoise.engine.pipeline import model_noise
+from suredenoise.engine.selection import with_best_wavelet
+from suredenoise.methods.rules.rule import row_means
+from suredenoise.methods.rules.sure_search import sure_curve
+from suredenoise.methods.rules.sureshrink import SureShrink
+from suredenoise.methods.rules.thresholds import Soft, universal_threshold
 from suredenoise.stein.formulas import unbiased_risk
 from suredenoise.transform import Band
 

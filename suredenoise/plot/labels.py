@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from suredenoise.arrays import Array
+from suredenoise.core.arrays import Array
 from suredenoise.plot.view import View
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from suredenoise.arrays import Array, energy
+from suredenoise.core.arrays import Array, energy
 from suredenoise.methods import Setting
 from suredenoise.methods.frame import choose_transform
 from suredenoise.noise import NoiseModel

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure, SubFigure
 
-from suredenoise.arrays import Array, energy
-from suredenoise.containers import Contents, unwrap
-from suredenoise.layout import Layout, choose_layout
+from suredenoise.core.arrays import Array, energy
+from suredenoise.core.containers import Contents, unwrap
+from suredenoise.core.layout import Layout, choose_layout
 from suredenoise.plot.labels import Labels, find_labels
 from suredenoise.plot.noise import draw_noise
 from suredenoise.plot.style import GREY, ORANGE, SERIES, new_figure, style

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import ConciseDateFormatter
 
-from suredenoise.arrays import Array
-from suredenoise.layout import Layout
+from suredenoise.core.arrays import Array
+from suredenoise.core.layout import Layout
 from suredenoise.plot.style import INK, LITERAL
 
 _MOST_PIXELS = 1024

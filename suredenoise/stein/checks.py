@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from suredenoise.arrays import Array, Shape
+from suredenoise.core.arrays import Array, Shape
 
 
 def finite_array(value: Any, argument: str) -> Array:

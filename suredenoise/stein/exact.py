@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from suredenoise.arrays import Array
+from suredenoise.core.arrays import Array
 from suredenoise.stein.checks import non_negative, whole_number
 
 _SERIES_FROM = 1e5

@@ -4,7 +4,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from suredenoise.arrays import Array
+from suredenoise.core.arrays import Array
 
 Number = TypeVar("Number", float, Array)
 

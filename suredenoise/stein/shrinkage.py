@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from suredenoise.arrays import Array
+from suredenoise.core.arrays import Array
 from suredenoise.stein.checks import number_between, real_array, whole_number
 from suredenoise.stein.formulas import shrunk_divergence, shrunk_share, unbiased_risk
 from suredenoise.stein.unbiased import RiskEstimate

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from suredenoise.arrays import Array, energy
+from suredenoise.core.arrays import Array, energy
 from suredenoise.stein.checks import finite_array, non_negative, number_between, real_array, whole_number
 from suredenoise.stein.formulas import probe_stream, signs, unbiased_risk
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from suredenoise.arrays import Array, Shape
+from suredenoise.core.arrays import Array, Shape
 
 
 @lru_cache

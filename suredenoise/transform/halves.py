@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pywt
 
-from suredenoise.arrays import Array
+from suredenoise.core.arrays import Array
 from suredenoise.transform.wavelets import Wavelet
 
 _WORTH_COPIES = 2**12

@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 import pywt
 
-from suredenoise.arrays import Array, Shape, along, cut
-from suredenoise.geometry import Tile, strips
-from suredenoise.threads import Runner
+from suredenoise.core.arrays import Array, Shape, along, cut
+from suredenoise.core.geometry import Tile, strips
+from suredenoise.core.threads import Runner
 from suredenoise.transform.halves import halves
 from suredenoise.transform.phases import Spin
 from suredenoise.transform.wavelets import Wavelet

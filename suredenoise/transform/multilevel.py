@@ -7,9 +7,9 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from suredenoise.arrays import Array, Region, Shape
-from suredenoise.geometry import Reach
-from suredenoise.threads import SERIAL, Runner
+from suredenoise.core.arrays import Array, Region, Shape
+from suredenoise.core.geometry import Reach
+from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.transform import phases
 from suredenoise.transform.level import Level
 from suredenoise.transform.phases import Spin

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from suredenoise.arrays import Array, along
+from suredenoise.core.arrays import Array, along
 
 
 def count(shifts: int, level: int) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pywt
 
-from suredenoise.arrays import Array
+from suredenoise.core.arrays import Array
 
 PERIODIC_MODES = ("periodization", "periodic")
 

@@ -6,7 +6,7 @@ import pywt
 from samples import colour_photo, gain, mse, noisy, photo, signal
 
 import suredenoise as sd
-from suredenoise.execution import job
+from suredenoise.engine import job
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from suredenoise.arrays import cut
-from suredenoise.geometry import Reach, pool, sample, sample_regions, strips, tiles
+from suredenoise.core.arrays import cut
+from suredenoise.core.geometry import Reach, pool, sample, sample_regions, strips, tiles
 
 shapes = st.lists(st.integers(1, 70), min_size=1, max_size=3).map(tuple)
 

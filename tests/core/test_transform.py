@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.fft import dctn
 
-from suredenoise.threads import Runner
+from suredenoise.core.threads import Runner
 from suredenoise.transform import SlidingCosines, Transform, find_wavelet
 
 pytestmark = pytest.mark.filterwarnings("ignore:Level value")

@@ -118,10 +118,10 @@ def test_split_extension(name, extension, format):
 
 
 def test_a_missing_library_is_named(monkeypatch):
-    monkeypatch.delitem(sys.modules, "suredenoise.io.nifti")
+    monkeypatch.delitem(sys.modules, "suredenoise.io.volumes.nifti")
     monkeypatch.setitem(sys.modules, "nibabel", None)
     with pytest.raises(io.FileError, match=r'nibabel.*pip install "\.\[all\]"'):
-        Format("nifti", (".nii",), "array", extra=True).load()
+        Format("volumes", "nifti", (".nii",), "array", extra=True).load()
 
 
 def test_importing_loads_no_format_library():

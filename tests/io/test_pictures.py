@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image, ImageSequence
 
 from suredenoise import io
-from suredenoise.io.png_chunks import Chunk, Header, compress_pixels, join_chunks
+from suredenoise.io.images.png_chunks import Chunk, Header, compress_pixels, join_chunks
 
 
 def frames_of(path):

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from suredenoise import io
 from suredenoise.cli.commands import commands
-from suredenoise.execution import job
+from suredenoise.engine import job
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 
 import suredenoise as sd
 from suredenoise import io
-from suredenoise.execution import cluster
+from suredenoise.engine import cluster
 
 pytestmark = pytest.mark.usefixtures("small_budgets", "small_blocks")
 
@@ -60,7 +60,7 @@ def small_budgets_on_workers(client):
     """Enough for a worker to hand a large file back. The tiles are cut by the command."""
 
     def set_budget(size):
-        from suredenoise.execution import job
+        from suredenoise.engine import job
 
         before, job.WHOLE_BYTES = job.WHOLE_BYTES, size
         return before

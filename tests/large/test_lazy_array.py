@@ -8,9 +8,9 @@ from hypothesis.extra.numpy import array_shapes, basic_indices
 from numpy.testing import assert_array_equal
 
 from suredenoise import io
-from suredenoise.io import raw
+from suredenoise.core.lazy_array import as_lazy, runs
+from suredenoise.io.binary import raw
 from suredenoise.io.staging import staging_beside
-from suredenoise.lazy_array import as_lazy, runs
 
 VALUES = np.arange(7 * 9 * 11).reshape(7, 9, 11)
 

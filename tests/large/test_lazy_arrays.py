@@ -11,8 +11,8 @@ import zarr
 from numpy.testing import assert_allclose, assert_array_equal
 
 import suredenoise as sd
-from suredenoise.arguments import check
-from suredenoise.execution import job
+from suredenoise.engine import job
+from suredenoise.engine.arguments import check
 from suredenoise.methods import METHODS
 
 pytestmark = pytest.mark.usefixtures("small_budgets")

@@ -15,7 +15,7 @@ from numpy.testing import assert_array_equal
 import suredenoise as sd
 from suredenoise import io
 from suredenoise.batch import single
-from suredenoise.execution import tasks
+from suredenoise.engine import tasks
 
 pytestmark = pytest.mark.usefixtures("small_budgets", "small_blocks")
 LAZY = io.ReadOptions(lazy_above=0)
@@ -131,9 +131,7 @@ def test_each_tile_is_denoised_once_and_can_be_drawn(tmp_path, noisy, command, m
 
 
 @pytest.mark.parametrize("extension", [".npy", ".zarr"])
-@pytest.mark.parametrize(
-    "step", ["suredenoise.execution.tasks.denoise_block", "suredenoise.io.encoded.encode"]
-)
+@pytest.mark.parametrize("step", ["suredenoise.engine.tasks.denoise_block", "suredenoise.io.encoded.encode"])
 def test_an_interrupted_run_leaves_nothing(tmp_path, noisy, command, monkeypatch, step, extension):
     module, _, name = step.rpartition(".")
     original, calls = getattr(sys.modules[module], name), []
@@ -147,7 +145,7 @@ def test_an_interrupted_run_leaves_nothing(tmp_path, noisy, command, monkeypatch
     source = tmp_path / "in.npy"
     np.save(source, noisy(300, 400))
     monkeypatch.setattr(step, interrupted)
-    monkeypatch.setattr("suredenoise.io.zarr.writer._CHUNK_SAMPLES", 10_000)
+    monkeypatch.setattr("suredenoise.io.volumes.zarr.writer._CHUNK_SAMPLES", 10_000)
     command(source, "-o", tmp_path / f"out{extension}", "--levels", 2, "-j", 1, status=130)
     assert list(tmp_path.iterdir()) == [source]
 

@@ -3,7 +3,7 @@ from samples import gain, noisy, photo, signal
 from scipy.optimize import minimize
 
 import suredenoise as sd
-from suredenoise.methods import blend
+from suredenoise.methods.blend import method as blend
 
 
 def test_weights_minimise_sure_with_its_ridge():

@@ -3,8 +3,8 @@ import pytest
 from samples import colour_photo, noisy
 
 import suredenoise as sd
-from suredenoise.methods import bundles, rule
-from suredenoise.methods.rule import Rule
+from suredenoise.methods.rules import bundles, rule
+from suredenoise.methods.rules.rule import Rule
 
 
 @pytest.mark.parametrize("name", [name for name, method in sd.METHODS.items() if issubclass(method, Rule)])

@@ -4,8 +4,8 @@ import pywt
 from samples import mse, noisy, signal
 
 import suredenoise as sd
-from suredenoise.methods.blocks import Blocks, WholeLevel
-from suredenoise.methods.thresholds import Soft
+from suredenoise.methods.rules.blocks import Blocks, WholeLevel
+from suredenoise.methods.rules.thresholds import Soft
 
 PERIODIC = {"sigma": 1, "wavelet": "sym8", "levels": 6, "mode": "periodization"}
 SHRINKERS = {

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from suredenoise.methods.james_stein import best_penalty
-from suredenoise.methods.sure_search import sure_thresholds
+from suredenoise.methods.rules.james_stein import best_penalty
+from suredenoise.methods.rules.sure_search import sure_thresholds
 
 
 def sure(z, t):

@@ -9,9 +9,9 @@ from scipy import integrate, optimize, stats
 from skimage.restoration import denoise_wavelet
 
 import suredenoise as sd
-from suredenoise.methods import ebayes
-from suredenoise.methods.rule import Sizes
-from suredenoise.methods.tails import as_complex_magnitude, as_real_magnitude
+from suredenoise.methods.rules import ebayes
+from suredenoise.methods.rules.rule import Sizes
+from suredenoise.methods.rules.tails import as_complex_magnitude, as_real_magnitude
 
 RULES = [sd.Minimax(), sd.BayesShrink(), sd.EBayes(), sd.EBayes(rate=2), sd.FDR(), sd.FDR(q=0.4)]
 both_kinds = pytest.mark.parametrize("is_complex", [False, True])

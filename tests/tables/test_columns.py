@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from suredenoise.io.columns import NoTable, select_columns
 from suredenoise.io.record import FileError, ReadOptions
+from suredenoise.io.tables.columns import NoTable, select_columns
 
 N = 120
 RNG = np.random.default_rng(0)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from suredenoise.io import text
 from suredenoise.io.record import ReadOptions
+from suredenoise.io.tables import text
 
 # The shape of each block, and the first value.
 EXPORTS = {

@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from openpyxl.chart import LineChart, Reference
 from openpyxl.styles import Font
 
-from suredenoise.io import parquet, text, xlsx
 from suredenoise.io.record import FileError, ReadOptions, Record
+from suredenoise.io.tables import parquet, text, xlsx
 
 N = 20
 Y = np.random.default_rng(0).normal(10, 3, N).round(2)

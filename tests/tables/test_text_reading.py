@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from suredenoise.io import text
-from suredenoise.io.columns import NoTable
 from suredenoise.io.record import FileError, ReadOptions
+from suredenoise.io.tables import text
+from suredenoise.io.tables.columns import NoTable
 
 N = 40
 X = np.arange(N) * 0.5 + 100

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from suredenoise.io import text
 from suredenoise.io.record import FileError, ReadOptions
+from suredenoise.io.tables import text
 
 
 def column(cell, separator=";"):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from suredenoise.arrays import Array
+from suredenoise.core.arrays import Array
 from suredenoise.methods.patches.compiler import inlined, kernel
 from suredenoise.methods.patches.vectors import (
     LANES,

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from suredenoise.arrays import Array
+from suredenoise.core.arrays import Array
 from suredenoise.methods.patches.compiler import inlined
 from suredenoise.methods.patches.vectors import LANES, add_product, load, load_one, multiply, repeat, store
 

@@ -6,14 +6,14 @@ from numbers import Integral
 
 import numpy as np
 
-from suredenoise.arrays import LEADING, Array, Shape, cut
-from suredenoise.geometry import Reach, Tile, tiles
+from suredenoise.core.arrays import LEADING, Array, Shape, cut
+from suredenoise.core.geometry import Reach, Tile, tiles
+from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.methods.base import Fit, Method, Setting
-from suredenoise.methods.blend import Blend
+from suredenoise.methods.blend.method import Blend
 from suredenoise.methods.patches.noise import PatchNoise
 from suredenoise.methods.patches.schedule import LARGEST_SIDE, WINDOW
 from suredenoise.noise import Whitened
-from suredenoise.threads import SERIAL, Runner
 
 _PILOT = Blend()
 _PILOT_SHARE = 0.15

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from suredenoise.arrays import Array
+from suredenoise.core.arrays import Array
 
 _WHITE_FLOOR = 0.01
 """Added to correlated noise, whose covariance is near singular where it has no fine grain."""

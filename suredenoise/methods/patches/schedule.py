@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from suredenoise.arrays import Shape
+from suredenoise.core.arrays import Shape
 
 LARGEST_SIDE = 8
 WINDOW = 48

@@ -1,6 +1,6 @@
 """Shrinking groups of patches toward their means, and adding the results back into the image."""
 
-from suredenoise.arrays import Array
+from suredenoise.core.arrays import Array
 from suredenoise.methods.patches.compiler import inlined, kernel
 from suredenoise.methods.patches.matrices import PITCH, add_gram, invert, new_matrix, product
 from suredenoise.methods.patches.vectors import (

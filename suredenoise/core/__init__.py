@@ -1,0 +1,1 @@
+"""The array convention, axes, tiles, gaps, containers and threads that every layer shares."""

@@ -1,0 +1,91 @@
+"""Denoising one block: model the noise, whiten, shrink and restore. Every way of running a job comes here."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from suredenoise.core.arrays import Array, cut
+from suredenoise.core.geometry import Tile
+from suredenoise.core.threads import Runner
+from suredenoise.engine.account import take_account
+from suredenoise.engine.block import Block
+from suredenoise.engine.job import Group, Job
+from suredenoise.methods import Fit
+from suredenoise.noise import NoiseModel, fit_noise, known_noise
+from suredenoise.risk.tally import Tally
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that is settled globally for a large item."""
+
+    noise: NoiseModel
+    fit: Fit
+
+
+@dataclass(frozen=True)
+class Account:
+    noise: NoiseModel
+    tally: Tally
+
+    @staticmethod
+    def of_tiles(parts: "list[Account | None]") -> "Account | None":
+        taken = [part for part in parts if part]
+        return Account(taken[0].noise, Tally.of_tiles([part.tally for part in taken])) if taken else None
+
+    @staticmethod
+    def of_items(parts: "list[Account | None]") -> "Account | None":
+        taken = [part for part in parts if part]
+        if not taken:
+            return None
+        noise = NoiseModel.concatenate([part.noise for part in taken])
+        return Account(noise, Tally.of_items([part.tally for part in taken]))
+
+
+def model_noise(job: Job, group: Group, block: Block, runner: Runner) -> NoiseModel:
+    layout = job.layout
+    if isinstance(job.noise, NoiseModel):
+        given = job.noise.for_items(group.places, math.prod(layout.items), layout.channels, len(layout.space))
+        return given.lit_by(block.filled)
+    if block.sigma is not None:
+        mean_square = np.square(block.sigma, dtype=np.float64).mean(axis=tuple(range(2, block.sigma.ndim)))
+        return known_noise(block.filled, np.sqrt(mean_square))
+    if job.sigma is not None:
+        return known_noise(block.filled, job.sigma[group.places] / math.sqrt(1 + job.setting.is_complex))
+    return fit_noise(block.filled, block.missing, job.noise, runner.quiet)
+
+
+def make_plan(job: Job, group: Group, sample: Block, runner: Runner) -> Plan:
+    noise = model_noise(job, group, sample, runner)
+    setting = replace(job.setting, spectrum=noise.spectrum)
+    return Plan(noise, job.method.fit(sample.whiten(noise, job, runner), setting, runner.quiet))
+
+
+def denoise_block(
+    job: Job, group: Group, block: Block, runner: Runner, plan: Plan | None = None, tile: Tile | None = None
+) -> tuple[Array, Account | None]:
+    """Denoise whole items, or one tile of an item with the plan made for it.
+
+    The values are those of the tile's core, with the caller's axes.
+    """
+    noise = plan.noise if plan else model_noise(job, group, block, runner)
+    data = block.whiten(noise, job, runner)
+    setting, account = replace(job.setting, spectrum=noise.spectrum), None
+    if not job.with_account:
+        removed = plan.fit.removed(data, runner) if plan else job.method.solve(data, setting, runner)[1]
+    else:
+        working, counting = runner.during(0, 0.55), runner.during(0.55, 1)
+        fit, removed, survey = (
+            (plan.fit, *plan.fit.surveyed(data, working))
+            if plan
+            else job.method.solve_surveyed(data, setting, working)
+        )
+        account = Account(noise, take_account(job, block, noise, fit, survey, removed, tile, counting))
+    del data  # the output can take its memory
+
+    restored = block.restore(noise, removed, runner)
+    runner.report(1)
+    region = job.layout.region(group.region, tile.core if tile else None)
+    shape = tuple(part.stop - part.start for part in region)
+    return job.layout.unstack(cut(restored, tile.inner) if tile else restored, shape), account

@@ -1,0 +1,73 @@
+"""Turning a job's account into the `Result` that the caller sees."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from suredenoise.core.layout import SHORTEST_AXIS
+from suredenoise.engine.job import Job
+from suredenoise.engine.pipeline import Account
+from suredenoise.methods.frame import choose_transform
+from suredenoise.methods.rules.rule import Rule
+from suredenoise.noise import NoiseModel
+from suredenoise.result import Result
+
+_LITTLE_REMOVED = 0.25
+"""Of the noise's variance."""
+
+
+def presented(noise: NoiseModel, job: Job) -> NoiseModel:
+    """The model with its values shaped by the caller's axes."""
+    return replace(noise, shape=job.layout.row_shape, is_complex=job.setting.is_complex)
+
+
+def report(data: Any, job: Job, account: Account) -> Result:
+    noise, tally = presented(account.noise, job), account.tally
+    counts = tally.count / (1 + job.setting.is_complex)
+    samples = max(float(counts.sum()), 1)
+    has_risk = job.method.is_continuous
+    transform = choose_transform(job.setting) if isinstance(job.method, Rule) else None
+    notes = noise.notes
+    if tally.residual.sum() < _LITTLE_REMOVED * tally.noise.sum():
+        notes += (
+            "Little was removed, since detail outweighs the noise at every scale. "
+            "The methods 'blend' and, for images, 'nonlocal' separate the two best.",
+        )
+    low, high = tally.interval(noise) if has_risk else (0, 0)
+    return Result(
+        data=data,
+        noise=noise,
+        risk=float(tally.errors.sum()) / samples if has_risk else None,
+        risk_interval=(low / samples, high / samples) if has_risk else None,
+        dof=float(tally.dof.sum()) if has_risk else None,
+        bands=tally.shown_bands(noise),
+        removed=math.sqrt(tally.residual.sum() / samples),
+        item_risks=noise.shown(tally.errors / np.maximum(counts, 1)) if has_risk else None,
+        missing=math.prod(job.layout.shape) - round(counts.sum()),
+        method=job.method.name,
+        wavelet=transform.wavelet.name if transform else None,
+        levels=max(transform.depths) if transform else None,
+        notes=notes,
+    )
+
+
+def untouched(data: Any, job: Job) -> Result:
+    """The result for data too short to denoise."""
+    nothing = np.zeros((1, 1))
+    return Result(
+        data=data,
+        noise=NoiseModel(nothing, nothing),
+        risk=None,
+        risk_interval=None,
+        dof=None,
+        bands=(),
+        removed=0.0,
+        item_risks=None,
+        missing=0,
+        method=job.method.name,
+        wavelet=None,
+        levels=None,
+        notes=(f"Nothing was removed, since no axis to denoise has {SHORTEST_AXIS} samples.",),
+    )

@@ -1,0 +1,1 @@
+"""Comparing methods, scoring results and tuning other denoisers."""

@@ -1,0 +1,1 @@
+"""Byte streams and containers that several formats share."""

@@ -1,0 +1,1 @@
+"""Shrinkage rules: methods that treat each wavelet band on its own."""

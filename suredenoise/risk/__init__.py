@@ -1,0 +1,1 @@
+"""The estimated error: the sums of SURE, and its interval."""
