@@ -28,7 +28,7 @@ def refuse(*_, **__):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_gives_the_result_in_memory(noisy, method):
     x = noisy(300, 400)
-    options = OPTIONS if issubclass(METHODS[method], sd.methods.rule.Rule) else {}
+    options = OPTIONS if issubclass(METHODS[method], sd.methods.rules.rule.Rule) else {}
     with dask.config.set(scheduler=refuse):
         lazy = sd.denoise(da.from_array(x, UNEVEN), method, **options)
     assert (lazy.chunks, lazy.dtype) == (UNEVEN, np.float32)
