@@ -14,9 +14,11 @@ from suredenoise.core.lazy_array import LazyArray, is_dask
 from suredenoise.io.atomic import OutputExists, atomic
 from suredenoise.io.conversion import plan
 from suredenoise.io.encoded import Encoded, Mapper, encode, in_threads
-from suredenoise.io.formats import EXTENSIONS, FORMATS, Format, format_of, split_extension
+from suredenoise.io.formats import EXTENSIONS, FORMATS, Format, format_of, is_series, split_extension
 from suredenoise.io.limits import TooLarge
+from suredenoise.io.parts import with_metadata
 from suredenoise.io.record import FileError, ReadOptions, Record
+from suredenoise.io.rounding import Rounding, holds_floats, rounding
 from suredenoise.io.staging import staging_beside
 from suredenoise.io.storage import DTYPES, storage_of
 
@@ -30,11 +32,15 @@ __all__ = [
     "OutputExists",
     "ReadOptions",
     "Record",
+    "Rounding",
     "TooLarge",
     "Written",
     "check_writable",
     "format_of",
+    "holds_floats",
+    "is_series",
     "read",
+    "rounding",
     "split_extension",
     "write",
 ]
@@ -84,6 +90,7 @@ def write(
     *,
     dtype: DTypeLike | None = None,
     overwrite: bool = False,
+    history: str = "",
     mapper: Mapper = in_threads,
 ) -> Written:
     """Write a record, whole or not at all, in the format that the extension stands for.
@@ -99,6 +106,8 @@ def write(
         clipped. Without it, a conversion that would lose depth or range is refused.
     overwrite
         Whether an existing file may be replaced.
+    history
+        One line on how the values were made, for the formats that keep such lines: FITS, NetCDF, MRC, DICOM.
     mapper
         Like ``map``, such as a thread pool's. It writes the blocks of lazy data to a Zarr store.
 
@@ -127,7 +136,7 @@ def write(
                     arrays.append(Encoded(values, storage_of(part), gain, mapper))
                     counts.append(arrays[-1].clipped)
             record = record.with_data(*arrays)
-        planned.format.load().write(temporary, record)
+        planned.format.load().write(temporary, with_metadata(record, {"history": history}))
     return Written(path, sum(map(sum, counts)), planned.notes)
 
 

@@ -39,9 +39,9 @@ def plan(path: Path, record: Record, dtype: DTypeLike | None) -> Plan:
     notes: list[str] = []
     same_shapes = all(part.metadata.get("shape") == part.data.shape for part in record.parts)
     own = record.format == target.name and (same_shapes or target.kind == "table")
-    if not own and (untouched := record.metadata.get("untouched")):
-        notes.append(f"not carried over to {extension_of(path)}: {', '.join(untouched)}")
     from_table = _KINDS.get(record.format) == "table"
+    if record.left and not (own or from_table):
+        notes.append(f"not carried over to {extension_of(path)}: {', '.join(record.left)}")
     if from_table and target.kind != "table":
         record = _whole_tables(record, target)
         notes.append("the array holds every column of the table, without the names and notes")

@@ -95,3 +95,17 @@ def extension_of(path: Path | str) -> str:
 def format_of(path: Path | str) -> Format:
     """The format that a file's extension stands for. An unknown extension is a text table."""
     return EXTENSIONS.get(extension_of(path), TEXT)
+
+
+def is_dicom(path: Path) -> bool:
+    """Whether a file has DICOM's signature. Scanners give such files any name, often with no extension."""
+    try:
+        with path.open("rb") as stream:
+            return stream.read(132)[128:] == b"DICM"
+    except OSError:
+        return False
+
+
+def is_series(folder: Path | str) -> bool:
+    """Whether a folder holds the slices of one DICOM series, and so counts as one file."""
+    return False

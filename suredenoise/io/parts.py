@@ -1,6 +1,6 @@
 """Building records from the arrays of a file, and ordering their axes for another format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -28,12 +28,9 @@ def make_part(
     return Record(data, axes, described, format, name, labels, alpha)
 
 
-def join_parts(parts: Sequence[Record], **metadata: Any) -> Record:
-    """One record for all of a file's parts, with `metadata` about the whole file.
-
-    The key ``untouched`` names the file's content that is in no part, and that a conversion leaves behind.
-    """
-    return replace(with_metadata(parts[0], metadata), others=tuple(parts[1:]))
+def join_parts(parts: Sequence[Record], left: Iterable[str] = (), **metadata: Any) -> Record:
+    """One record for all of a file's parts, with `metadata` about the whole file."""
+    return replace(with_metadata(parts[0], metadata), others=tuple(parts[1:]), left=tuple(left))
 
 
 def with_metadata(part: Record, metadata: Mapping[str, Any]) -> Record:

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from suredenoise.core.arrays import Array
 
 
@@ -24,7 +26,7 @@ class ReadOptions:
     separator: str | None = None
     encoding: str | None = None
     datasets: tuple[str, ...] | None = None
-    """Paths of the arrays to denoise in a Zarr or HDF5 file. By default, every measurement."""
+    """Names of the arrays to denoise in a file that holds several. By default, every measurement."""
     lazy_above: float = math.inf
     """Data of more bytes than this, as floats, stays on disk where its format allows, even if it fits."""
 
@@ -54,9 +56,14 @@ class Record:
     breaks
         Positions along ``N`` where a new stretch begins, after a long gap in time.
     positions, positions_label
-        A table's time or x column, and its name.
-    sigma
-        The noise level of each sample, from a table's error bars.
+        Where the samples along ``N`` lie, such as a table's x column, and its name with its unit.
+    rate
+        The samples in a second, for a recording without `positions`.
+    sigma, sigma_name
+        The noise level of each sample, from error bars or the file's own variance, and what the file calls
+        them. It is lazy if `data` is.
+    left
+        The names of the file's arrays or columns that are in no part, and are left as they are.
     others
         The file's further arrays: series, HDUs, sheets or blocks.
     """
@@ -71,13 +78,24 @@ class Record:
     breaks: tuple[int, ...] = ()
     positions: Array | None = field(default=None, repr=False)
     positions_label: str = ""
-    sigma: Array | None = None
+    sigma: Any = None
     others: tuple["Record", ...] = ()
+    rate: float | None = None
+    sigma_name: str = ""
+    left: tuple[str, ...] = ()
 
     @property
     def parts(self) -> tuple["Record", ...]:
         """Every array of the file, this one first."""
         return (self, *self.others)
+
+    def x_axis(self) -> tuple[Array, str] | None:
+        """The position of each sample of a signal, and a label for them, if the file states them."""
+        if self.positions is not None:
+            return self.positions, self.positions_label
+        if self.rate and "N" in self.axes:
+            return np.arange(self.data.shape[self.axes.index("N")]) / self.rate, "time (s)"
+        return None
 
     def with_data(self, *arrays: Any) -> "Record":
         """The same record with new values: one array for each of `parts`."""

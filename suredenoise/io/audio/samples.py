@@ -75,7 +75,8 @@ def read_samples(
             )
     except soundfile.LibsndfileError as error:
         raise FileError(f"not a readable {format.upper()} file: {error.error_string}") from error
-    return make_part(samples, "NC"[: samples.ndim], format, storage, **metadata)
+    part = make_part(samples, "NC"[: samples.ndim], format, storage, **metadata)
+    return replace(part, rate=metadata["samplerate"])
 
 
 def arrange_samples(part: Record, most_channels: int) -> Record:

@@ -13,6 +13,7 @@ from PIL import Image, JpegImagePlugin
 from suredenoise.io.binary.streams import TRUNCATED
 from suredenoise.io.images.picture import EXIF_HEADER, picture_of, picture_part, single_image
 from suredenoise.io.images.pillow_images import describe, open_image, pixels_of
+from suredenoise.io.parts import join_parts
 from suredenoise.io.record import FileError, ReadOptions, Record
 
 TYPES = ("uint8",)
@@ -29,10 +30,8 @@ def read(path: Path, options: ReadOptions) -> Record:
     image = open_image(JpegImagePlugin.JpegImageFile, content)
     pixels = pixels_of(image)
     appended = content[_end_of_image(content) :].strip(b"\0\xff")
-    untouched = ("the images or video appended to the JPEG",) if appended else ()
-    return picture_part(
-        pixels, "jpeg", describe(image), content=content, decoded=pixels.copy(), untouched=untouched
-    )
+    part = picture_part(pixels, "jpeg", describe(image), content=content, decoded=pixels.copy())
+    return join_parts([part], left=["the images or video appended to the JPEG"] if appended else [])
 
 
 def arrange(part: Record) -> Record:

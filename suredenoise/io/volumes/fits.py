@@ -77,7 +77,7 @@ def read(path: Path, options: ReadOptions) -> Record:
                 untouched += [name] if place["datSpan"] else []
         if (tail := stream.read()).startswith(b"XTENSION"):
             raise FileError(TRUNCATED)
-    return join_parts(parts, layout=[*layout, tail], untouched=tuple(untouched))
+    return join_parts(parts, layout=[*layout, tail], left=untouched)
 
 
 def arrange(part: Record) -> Record:

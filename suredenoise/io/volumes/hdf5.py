@@ -92,7 +92,7 @@ def read(path: Path, options: ReadOptions) -> Record:
                 names[:] = [name for name in names if name not in same]
     chosen = {name: members[name] for name in choose(members, options)}
     untouched = tuple(name for name in names if name not in chosen)
-    return join_parts(read_members(chosen, "hdf5", options), source=path, untouched=untouched)
+    return join_parts(read_members(chosen, "hdf5", options), source=path, left=untouched)
 
 
 def _dimension_name(dimension: Any) -> str:

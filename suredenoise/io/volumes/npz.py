@@ -37,7 +37,7 @@ def read(path: Path, options: ReadOptions) -> Record:
         members = {member.filename: member.compress_type for member in archive.infolist()}
         copied = {name: archive.read(name) for name in members if name not in parts}
     untouched = tuple(name.removesuffix(".npy") for name in copied)
-    return join_parts(list(parts.values()), members=members, copied=copied, untouched=untouched)
+    return join_parts(list(parts.values()), members=members, copied=copied, left=untouched)
 
 
 def write(path: Path, record: Record) -> None:

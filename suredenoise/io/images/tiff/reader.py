@@ -62,7 +62,7 @@ def read(path: Path, options: ReadOptions) -> Record:
             raise FileError("the file's series share their pixels, so they cannot be denoised apart")
         kept = _outside(stream, holes, file.filehandle.size)
     source = Source(directories, all_series, kept, xml, bool(xml) or extension_of(path) in OME_EXTENSIONS)
-    return join_parts(parts, source=source, untouched=("bilevel pages",) * (len(chosen) < len(levels)))
+    return join_parts(parts, source=source, left=("bilevel pages",) * (len(chosen) < len(levels)))
 
 
 def _read_series(

@@ -48,7 +48,7 @@ def read(path: Path, options: ReadOptions) -> Record:
         if image := images.get(part.name):
             part = with_metadata(part, {"picture": image.picture, "lower_levels": image.levels[1:]})
             parts[index] = replace(part, axes=image.axes, labels=image.channels if "C" in image.axes else ())
-    return join_parts(parts, source=path.absolute(), untouched=tuple(n for n in arrays if n not in names))
+    return join_parts(parts, source=path.absolute(), left=tuple(n for n in arrays if n not in names))
 
 
 def _member(name: str, array: Any) -> Member:
