@@ -12,7 +12,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 
 from suredenoise.core.containers import unwrap
-from suredenoise.evaluate.comparison import Comparison
+from suredenoise.plot.compared import Compared
 from suredenoise.plot.curves import Curve, sure_curves
 from suredenoise.plot.labels import find_labels
 from suredenoise.plot.style import BLUE, GREY, INK, ORANGE, SERIES, new_figure, style
@@ -33,7 +33,7 @@ _REFERENCE = "#c5cad0"
 _ACROSS, _UP = "Threshold / σ", "SURE per coefficient / σ²"
 
 
-def comparison(table: Comparison | Mapping[str, Comparison], *, title: str | None = None) -> Figure:
+def comparison(table: Compared | Mapping[str, Compared], *, title: str | None = None) -> Figure:
     """Draw each method's output, and each level's SURE curve with the SURE and universal thresholds marked.
 
     A batch shows its first signal, and a stack its middle plane. The curves are those of that item's first
@@ -52,23 +52,23 @@ def comparison(table: Comparison | Mapping[str, Comparison], *, title: str | Non
     >>> figure = sd.plot.comparison(sd.compare_signals()["Doppler"])
     >>> figure.savefig("comparison.png")  # doctest: +SKIP
     """
-    if isinstance(table, Comparison):
+    if isinstance(table, Compared):
         return _one(table, title)
     if (
         not isinstance(table, Mapping)
         or not table
-        or not all(isinstance(t, Comparison) for t in table.values())
+        or not all(isinstance(t, Compared) for t in table.values())
     ):
         raise TypeError("table must be what compare returns, or a mapping from names to such tables")
     return _several(table, title)
 
 
-def _view_and_curves(table: Comparison) -> tuple[View, list[Curve]]:
+def _view_and_curves(table: Compared) -> tuple[View, list[Curve]]:
     view = View.of(table.call.job.layout, 1)
     return view, sure_curves(table.call, view.rows[0] // view.layout.channels)
 
 
-def _one(table: Comparison, title: str | None) -> Figure:
+def _one(table: Compared, title: str | None) -> Figure:
     view, curves = _view_and_curves(table)
     levels = [list(group) for _, group in itertools.groupby(curves, lambda curve: curve.band.level)]
     count = len(table) + 1
@@ -84,7 +84,7 @@ def _one(table: Comparison, title: str | None) -> Figure:
     return figure
 
 
-def _several(tables: Mapping[str, Comparison], title: str | None) -> Figure:
+def _several(tables: Mapping[str, Compared], title: str | None) -> Figure:
     across = max(map(len, tables.values())) + 2
     figure = new_figure(3 * across, 2.3 * len(tables) + 0.6, title)
     grid = figure.subplots(len(tables), across, squeeze=False)
@@ -127,7 +127,7 @@ def _caption(name: str, separator: str, risk: float | None, mse: float | None, p
 
 
 def _draw_outputs(
-    panels: Sequence[Axes], table: Comparison, view: View, separator: str, name: str = ""
+    panels: Sequence[Axes], table: Compared, view: View, separator: str, name: str = ""
 ) -> None:
     labels = find_labels(table.data, view)
     name = name or f"Input {view.name(view.rows[0]) if view.is_image else labels.names[0]}".strip()
@@ -177,7 +177,7 @@ def _draw_levels(part: SubFigure, levels: list[list[Curve]]) -> dict[str, Line2D
     return keys if 1 < len(keys) < 8 else {}
 
 
-def _reference_key(table: Comparison) -> dict[str, Line2D]:
+def _reference_key(table: Compared) -> dict[str, Line2D]:
     is_drawn = table.reference is not None and len(table.call.job.layout.space) == 1
     return {"Reference": Line2D([], [], color=_REFERENCE, linewidth=2)} if is_drawn else {}
 
