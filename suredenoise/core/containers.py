@@ -20,6 +20,11 @@ class Contents:
     wrap: Callable[[Any], Any] = lambda values: values
     axis_names: tuple[Any, ...] = ()
     default_axes: int | None = None
+    labels: tuple[str, ...] = ()
+    """The name of each series of a data frame."""
+    notes: tuple[str, ...] = ()
+    columns: tuple[int, ...] = ()
+    """Where in a data frame the values come from."""
 
     @property
     def is_lazy(self) -> bool:
@@ -37,8 +42,12 @@ def _is_a(data: Any, module: str, name: str) -> bool:
     return isinstance(data, getattr(sys.modules.get(module), name, ()))
 
 
-def unwrap(data: Any, argument: str = "data") -> Contents:
-    """The numbers in an array, list, masked array, pandas or xarray object, or Dask or Zarr array."""
+def unwrap(data: Any, argument: str = "data", *, axes: Any = None, like: Contents | None = None) -> Contents:
+    """The numbers in an array, list, masked array, pandas or xarray object, or Dask or Zarr array.
+
+    Of a data frame, only the measured series are taken. They run along `axes`, if that is given. A frame that
+    goes with another, such as its reference, gives the same cells as the one that it is `like`.
+    """
     if _is_a(data, "pandas", "DataFrame"):
         contents = _frame(data, argument)
     elif _is_a(data, "pandas", "Series"):
