@@ -17,6 +17,8 @@ from .methods.rules.ebayes import EBayes as EBayes
 from .methods.rules.fdr import FDR as FDR
 from .methods.rules.james_stein import JamesStein as JamesStein
 from .methods.rules.minimax import Minimax as Minimax
+from .methods.rules.rule import Rule as Rule
+from .methods.rules.rule import Shrinker as Shrinker
 from .methods.rules.select import select_threshold as select_threshold
 from .methods.rules.sureshrink import SureShrink as SureShrink
 from .methods.rules.universal import Universal as Universal

@@ -144,9 +144,8 @@ def estimate_noise(
     call = check(data, noise=noise, axes=axes, channel_axis=channel_axis, workers=workers)
     if not call.job.layout.space:
         raise ValueError(f"data needs an axis of {SHORTEST_AXIS} or more samples to show its noise")
-    if is_dask(call.source.values):
-        return presented(_graphs().fit_noise_model(call.job, call.source, call.runner), call.job)
-    return presented(memory.fit_noise_model(call.job, call.source, call.runner), call.job)
+    driver = _graphs() if is_dask(call.source.values) else memory
+    return presented(driver.fit_noise_model(call.job, call.source, call.runner), call.job)
 
 
 def analyze_into(
@@ -181,7 +180,7 @@ def _run(call: Call) -> tuple[Any, Job, Account | None]:
     job = _settled(call)
     if call.contents.is_lazy:
         values = _graphs().denoise(job, source)
-        account = _graphs().take_account(job, source, call.runner) if job.with_account else None
+        account = _graphs().run_into(None, job, source, call.runner) if job.with_account else None
     else:
         values, account = memory.run(job, source, call.runner)
     return call.contents.wrap(values), job, account

@@ -86,7 +86,7 @@ compare.params[4:4] = SHARED
 
 def _usable(methods: list[str], dimensions: int) -> list[str]:
     """All the methods means all that suit the data."""
-    return [name for name in methods if name != "nonlocal" or dimensions > 1 or methods != list(METHODS)]
+    return [name for name in methods if METHODS[name]().suits(dimensions) or methods != list(METHODS)]
 
 
 def _on_signals(methods: list[str], level: float, settings: Settings, shared: dict[str, Any]) -> Any:

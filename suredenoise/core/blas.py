@@ -1,35 +1,37 @@
-"""Keeping BLAS off our threads' cores."""
+"""Keeping BLAS off our threads' cores. On one thread its sums are also the same on every run."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache
+from contextlib import ContextDecorator
+from functools import cached_property
 from typing import Any
 
-_lock = threading.Lock()
-_users = 0
-_limit = ExitStack()
 
-
-@cache
-def _controller() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
-@contextmanager
-def single_threaded_blas() -> Iterator[None]:
+class _SingleThreaded(ContextDecorator):
     """The limit is process-wide, so the first thread to enter sets it and the last one lifts it."""
-    global _users
-    with _lock:
-        if _users == 0:
-            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
-        _users += 1
-    try:
-        yield
-    finally:
-        with _lock:
-            _users -= 1
-            if _users == 0:
-                _limit.close()
+
+    _lock = threading.Lock()
+    _users = 0
+
+    @cached_property
+    def _libraries(self) -> Any:
+        from threadpoolctl import ThreadpoolController
+
+        return ThreadpoolController().select(user_api="blas").lib_controllers
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._before = [(library, library.num_threads) for library in self._libraries]
+                for library in self._libraries:
+                    library.set_num_threads(1)
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                for library, threads in self._before:
+                    library.set_num_threads(threads)
+
+
+single_threaded_blas = _SingleThreaded()

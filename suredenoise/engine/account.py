@@ -12,10 +12,10 @@ from suredenoise.core.geometry import Tile, join
 from suredenoise.core.threads import Runner
 from suredenoise.engine.block import Block, cached_strips
 from suredenoise.engine.job import Job
-from suredenoise.methods import Fit, Survey
+from suredenoise.methods import Fit, Removal
 from suredenoise.noise import NoiseModel
 from suredenoise.risk.tally import Tally
-from suredenoise.stein.formulas import probe_stream, signs
+from suredenoise.stein.probe import Probe, probe_stream, signs
 
 
 def take_account(
@@ -23,8 +23,7 @@ def take_account(
     block: Block,
     noise: NoiseModel,
     fit: Fit,
-    survey: Survey,
-    removed: Array,
+    removal: Removal,
     tile: Tile | None,
     runner: Runner,
 ) -> Tally:
@@ -34,7 +33,7 @@ def take_account(
     pipeline, which is right for any noise that the model can draw.
     """
     core = tile.inner if tile else ()
-    stack = block.filled
+    stack, removed = block.filled, removal.values
 
     cores = cut(stack, core)
     grid = cached_strips(cores)
@@ -70,37 +69,37 @@ def take_account(
     if not job.method.is_continuous:
         slope = np.full_like(count, np.nan)
     elif (
-        survey.divergence is not None
+        removal.divergence is not None
         and noise.kind == "white"
         and block.sigma is None
         and block.missing is None
     ):
         slope = (
-            survey.divergence
+            removal.divergence
             if noise.basis is None
-            else np.einsum("ikc,ik->ic", noise.basis**2, survey.divergence)
+            else np.einsum("ikc,ik->ic", noise.basis**2, removal.divergence)
         )
     else:
         white = signs(probe_stream(*(part.start for part in (tile.core if tile else ()))), stack.shape)
-        probe = noise.draw(stack, white) if block.sigma is None else white * np.sqrt(variance(source))
-        step = job.method.probe_step
-        nudged = np.add(stack, step * probe, dtype=np.float64)
+        direction = noise.draw(stack, white) if block.sigma is None else white * np.sqrt(variance(source))
+        probe = Probe(direction, job.method.probe_step)
+        nudged = probe.nudged(stack)
         if block.missing is not None:
             nudged = fill_gaps(nudged, block.missing)
-        response = fit.removed(replace(block, filled=nudged).whiten(noise, job, runner), runner)
+        response = fit.apply(replace(block, filled=nudged).whiten(noise, job, runner), runner).values
 
         def output_slope(region: Region) -> Array:
             after, before = (
                 change(cut(values, region), cut(part, region))
                 for values, part in ((nudged, response), (stack, removed))
             )
-            slopes: Array = cut(probe, region) + (after - before) / step
+            slopes: Array = cut(direction, region) + probe.response(after, before)
             return slopes
 
         moved = join(output_slope, cached_strips(stack), out=nudged, runner=runner.quiet)
-        drawn = total(lambda values: np.square(values, dtype=np.float64), probe)
+        drawn = total(lambda values: np.square(values, dtype=np.float64), direction)
         slope, passed = (
-            total(np.multiply, moved, other) / np.where(drawn > 0, drawn, 1) for other in (probe, moved)
+            total(np.multiply, moved, other) / np.where(drawn > 0, drawn, 1) for other in (direction, moved)
         )
 
     slope = np.where(noise.scale > 0, slope, 1)
@@ -112,5 +111,5 @@ def take_account(
         passed=energy * passed,
         dof=count * slope,
         unevenness=total(lambda values: np.square(variance(values) / unit), source),
-        bands=survey.bands,
+        bands=removal.bands,
     )

@@ -1,17 +1,14 @@
 """Running a job on an existing Dask cluster, whose workers read and store their own regions."""
 
-import itertools
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from suredenoise.core.threads import Runner
 from suredenoise.engine.job import Job
 from suredenoise.engine.pipeline import Account
 from suredenoise.engine.source import Source
-from suredenoise.engine.tasks import plan_batch, portions, store_portion
 
 _CONNECT_SECONDS = 10
 
@@ -30,9 +27,11 @@ class Cluster:
         self, function: Callable[..., Any], *columns: Iterable[Any]
     ) -> Iterator[tuple[int, Any]]:
         """Call a function on each row of arguments. Gives each row's number and future, as it ends."""
+        return self._ending(self.client.map(function, *map(list, columns), pure=False))
+
+    def _ending(self, futures: list[Any]) -> Iterator[tuple[int, Any]]:
         from distributed import as_completed
 
-        futures = self.client.map(function, *map(list, columns), pure=False)
         numbers = {future.key: number for number, future in enumerate(futures)}
         try:
             for future in as_completed(futures, loop=self.client.loop):
@@ -40,30 +39,22 @@ class Cluster:
         finally:
             self.client.cancel(futures)
 
-    def map(self, function: Callable[..., Any], *columns: Iterable[Any], runner: Runner) -> list[Any]:
+    def gather(self, futures: list[Any], runner: Runner) -> list[Any]:
         """The answers in order. The share done goes to the runner's `progress`."""
-        rows = [list(column) for column in columns]
-        answers: list[Any] = [None] * len(rows[0])
-        for done, (number, future) in enumerate(self.as_completed(function, *rows), 1):
+        answers: list[Any] = [None] * len(futures)
+        for done, (number, future) in enumerate(self._ending(futures), 1):
             answers[number] = future.result()
             runner.report(done / len(answers))
         return answers
 
+    def map(self, function: Callable[..., Any], *columns: Iterable[Any], runner: Runner) -> list[Any]:
+        return self.gather(self.client.map(function, *map(list, columns), pure=False), runner)
+
     def run_into(self, out: Any, job: Job, source: Source, runner: Runner) -> Account | None:
         """Assign each portion to its region of `out`, which the workers must be able to reach."""
-        batches, grid = job.batches(), portions(job)
-        plans: list[Any] = [None] * len(batches)
-        if job.is_tiled:
-            samples = [source.sample(job, batch) for batch in batches]
-            plans = self.map(partial(plan_batch, job), batches, samples, runner=runner.during(0, 0.05))
-        rows = [
-            (part, plan, source[part.outer])
-            for parts, plan in zip(grid, plans, strict=True)
-            for part in parts
-        ]
-        store = partial(store_portion, job, out)
-        accounts = iter(self.map(store, *zip(*rows, strict=True), runner=runner.during(0.05, 1)))
-        return Account.of_items([Account.of_tiles(list(itertools.islice(accounts, len(p)))) for p in grid])
+        from suredenoise.engine import lazy
+
+        return lazy.run_into(out, job, source, runner, self)
 
 
 @contextmanager

@@ -20,7 +20,14 @@ from suredenoise.core.threads import Runner
 from suredenoise.engine.job import Group, Job
 from suredenoise.engine.pipeline import Account
 from suredenoise.engine.source import Source, view
-from suredenoise.engine.tasks import denoise_portion, model_batch, plan_batch, portions, require_tiles
+from suredenoise.engine.tasks import (
+    denoise_portion,
+    model_batch,
+    plan_batch,
+    portions,
+    require_tiles,
+    store_portion,
+)
 from suredenoise.noise import NoiseModel
 
 _Key = tuple[Any, ...]
@@ -43,9 +50,7 @@ class _Layer:
         return key
 
     def source(self, source: Source, region: Region) -> _Key:
-        return self.add(
-            "source", Source, self._region(source.values, region), self._region(source.sigma, region)
-        )
+        return self.add("source", Source, *(self._region(a, region) for a in (source.values, source.sigma)))
 
     def _region(self, array: Any, region: Region) -> Any:
         """A region of a Dask array comes from its chunks. Any other is read by the task that needs it."""
@@ -94,10 +99,10 @@ def _on_samples(layer: _Layer, function: Callable[..., Any], job: Job, source: S
     return [task(batch) for batch in job.batches()]
 
 
-def _denoised(layer: _Layer, job: Job, source: Source) -> list[list[tuple[Region, _Key]]]:
-    """For each batch, the core of each portion and the task that gives its values and account."""
+def _denoised(layer: _Layer, job: Job, source: Source, step: partial[Any]) -> list[list[tuple[Region, _Key]]]:
+    """For each batch, the core of each portion and the task that takes this `step` on it."""
     require_tiles(job)
-    grid = portions(job)
+    grid, label = portions(job), step.func.__name__
     plans: list[Any] = [None] * len(grid)
     if job.is_tiled:
         fitting = _Layer("plans")
@@ -111,10 +116,7 @@ def _denoised(layer: _Layer, job: Job, source: Source) -> list[list[tuple[Region
 
         source = Source(later(source.values), later(source.sigma))
     return [
-        [
-            (p.core, layer.add("tile", partial(denoise_portion, job, p), plan, layer.source(source, p.outer)))
-            for p in parts
-        ]
+        [(p.core, layer.add(label, partial(step, p), plan, layer.source(source, p.outer))) for p in parts]
         for parts, plan in zip(grid, plans, strict=True)
     ]
 
@@ -124,7 +126,8 @@ def denoise(job: Job, source: Source) -> Any:
     layer, given = _Layer("values"), source.values
     if not job.layout.space:
         return (given if is_dask(given) else da.from_array(given, name=False, asarray=True)).astype(job.dtype)
-    cores = [core for parts in _denoised(layer, replace(job, with_account=False), source) for core in parts]
+    step = partial(denoise_portion, replace(job, with_account=False))
+    cores = [core for parts in _denoised(layer, job, source, step) for core in parts]
     starts = [sorted({region[axis].start for region, _ in cores}) for axis in range(given.ndim)]
     for region, key in cores:
         index = (bisect_left(at, span.start) for at, span in zip(starts, region, strict=True))
@@ -139,27 +142,26 @@ def denoise(job: Job, source: Source) -> Any:
     return values.rechunk(getattr(given, "chunks", chunks), method="tasks")
 
 
-def take_account(job: Job, source: Source, runner: Runner) -> Account:
-    """Denoise every portion, and keep only the accounts."""
+def run_into(out: Any, job: Job, source: Source, runner: Runner, cluster: Any = None) -> Account | None:
+    """Take the account, and assign each portion to its region of `out` unless that is `None`."""
     layer = _Layer("account")
-    keys = [
-        [layer.add("tally", itemgetter(1), key) for _, key in parts]
-        for parts in _denoised(layer, job, source)
-    ]
-    accounts = _compute(layer.gathered(list, keys), runner)
-    account = Account.of_items([Account.of_tiles(parts) for parts in accounts])
-    assert account is not None
-    return account
+    grid = _denoised(layer, job, source, partial(store_portion, job, out))
+    keys = [key for parts in grid for _, key in parts]
+    accounts = iter(_compute(layer, keys, runner, cluster))
+    return Account.of_items([Account.of_tiles([next(accounts) for _ in parts]) for parts in grid])
 
 
 def fit_noise_model(job: Job, source: Source, runner: Runner) -> NoiseModel:
     layer = _Layer("noise")
     keys = _on_samples(layer, model_batch, job, source)
-    return NoiseModel.concatenate(_compute(layer.gathered(list, keys), runner))
+    return NoiseModel.concatenate(_compute(layer, keys, runner))
 
 
-def _compute(value: Any, runner: Runner) -> Any:
-    """On the scheduler that the caller has set up. A distributed one ignores the threads and the callback."""
+def _compute(layer: _Layer, keys: list[_Key], runner: Runner, cluster: Any = None) -> Any:
+    """The tasks' results, from a `Cluster` or else the scheduler that the caller has set up."""
+    value = layer.gathered(list, keys)
+    if cluster is not None:
+        return cluster.gather(cluster.client.get(value.dask, keys, sync=False), runner)
 
     def finished(_key: Any, _result: Any, _graph: Any, state: dict[str, Any], _worker: Any) -> None:
         done = len(state["finished"])

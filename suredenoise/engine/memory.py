@@ -19,10 +19,6 @@ from suredenoise.engine.tasks import (
 )
 from suredenoise.noise import NoiseModel
 
-# Once glibc has freed a large block, it keeps smaller ones for reuse. Otherwise it hands every temporary
-# back to the system, and faulting the pages in again takes a third of the time on a small image.
-np.empty(30 * 2**20, np.uint8)
-
 
 def run(job: Job, source: Source, runner: Runner) -> tuple[Array, Account | None]:
     if not job.is_tiled:

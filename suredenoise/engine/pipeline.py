@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from suredenoise.core.arrays import Array, cut
+from suredenoise.core.blas import single_threaded_blas
 from suredenoise.core.geometry import Tile
 from suredenoise.core.threads import Runner
 from suredenoise.engine.account import take_account
 from suredenoise.engine.block import Block
 from suredenoise.engine.job import Group, Job
-from suredenoise.methods import Fit
-from suredenoise.noise import NoiseModel, fit_noise, known_noise
+from suredenoise.methods import Fit, Setting
+from suredenoise.noise import NoiseModel, Whitened, fit_noise, known_noise
 from suredenoise.risk.tally import Tally
 
 
@@ -43,6 +44,7 @@ class Account:
         return Account(noise, Tally.of_items([part.tally for part in taken]))
 
 
+@single_threaded_blas
 def model_noise(job: Job, group: Group, block: Block, runner: Runner) -> NoiseModel:
     layout = job.layout
     if isinstance(job.noise, NoiseModel):
@@ -56,12 +58,21 @@ def model_noise(job: Job, group: Group, block: Block, runner: Runner) -> NoiseMo
     return fit_noise(block.filled, block.missing, job.noise, runner.quiet)
 
 
+def prepare(
+    job: Job, group: Group, block: Block, runner: Runner, noise: NoiseModel | None = None
+) -> tuple[NoiseModel, Whitened, Setting]:
+    """The block's noise model, unless that is given, and the data and setting as a method sees them."""
+    noise = noise or model_noise(job, group, block, runner)
+    return noise, block.whiten(noise, job, runner), replace(job.setting, spectrum=noise.spectrum)
+
+
+@single_threaded_blas
 def make_plan(job: Job, group: Group, sample: Block, runner: Runner) -> Plan:
-    noise = model_noise(job, group, sample, runner)
-    setting = replace(job.setting, spectrum=noise.spectrum)
-    return Plan(noise, job.method.fit(sample.whiten(noise, job, runner), setting, runner.quiet))
+    noise, data, setting = prepare(job, group, sample, runner)
+    return Plan(noise, job.method.fit(data, setting, runner.quiet))
 
 
+@single_threaded_blas
 def denoise_block(
     job: Job, group: Group, block: Block, runner: Runner, plan: Plan | None = None, tile: Tile | None = None
 ) -> tuple[Array, Account | None]:
@@ -69,22 +80,15 @@ def denoise_block(
 
     The values are those of the tile's core, with the caller's axes.
     """
-    noise = plan.noise if plan else model_noise(job, group, block, runner)
-    data = block.whiten(noise, job, runner)
-    setting, account = replace(job.setting, spectrum=noise.spectrum), None
-    if not job.with_account:
-        removed = plan.fit.removed(data, runner) if plan else job.method.solve(data, setting, runner)[1]
-    else:
-        working, counting = runner.during(0, 0.55), runner.during(0.55, 1)
-        fit, removed, survey = (
-            (plan.fit, *plan.fit.surveyed(data, working))
-            if plan
-            else job.method.solve_surveyed(data, setting, working)
-        )
-        account = Account(noise, take_account(job, block, noise, fit, survey, removed, tile, counting))
+    noise, data, setting = prepare(job, group, block, runner, plan.noise if plan else None)
+    fit = plan.fit if plan else job.method.fit(data, setting, runner.quiet)
+    removal = fit.apply(data, runner.during(0, 0.55 if job.with_account else 1), surveyed=job.with_account)
     del data  # the output can take its memory
+    account = None
+    if job.with_account:
+        account = Account(noise, take_account(job, block, noise, fit, removal, tile, runner.during(0.55, 1)))
 
-    restored = block.restore(noise, removed, runner)
+    restored = block.restore(noise, removal.values, runner)
     runner.report(1)
     region = job.layout.region(group.region, tile.core if tile else None)
     shape = tuple(part.stop - part.start for part in region)

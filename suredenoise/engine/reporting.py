@@ -9,8 +9,6 @@ import numpy as np
 from suredenoise.core.layout import SHORTEST_AXIS
 from suredenoise.engine.job import Job
 from suredenoise.engine.pipeline import Account
-from suredenoise.methods.frame import choose_transform
-from suredenoise.methods.rules.rule import Rule
 from suredenoise.noise import NoiseModel
 from suredenoise.result import Result
 
@@ -28,7 +26,7 @@ def report(data: Any, job: Job, account: Account) -> Result:
     counts = tally.count / (1 + job.setting.is_complex)
     samples = max(float(counts.sum()), 1)
     has_risk = job.method.is_continuous
-    transform = choose_transform(job.setting) if isinstance(job.method, Rule) else None
+    transform = job.method.transform(job.setting)
     notes = noise.notes
     if tally.residual.sum() < _LITTLE_REMOVED * tally.noise.sum():
         notes += (

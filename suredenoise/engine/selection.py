@@ -8,11 +8,10 @@ import numpy as np
 from suredenoise.core.geometry import sample
 from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.engine.job import Job
-from suredenoise.engine.pipeline import model_noise
+from suredenoise.engine.pipeline import prepare
 from suredenoise.engine.source import Source
 from suredenoise.methods import Method, Setting
 from suredenoise.methods.frame import choose_transform
-from suredenoise.methods.rules.rule import Rule
 from suredenoise.methods.rules.sureshrink import SureShrink
 from suredenoise.noise import Whitened
 from suredenoise.stein.formulas import unbiased_risk
@@ -25,7 +24,7 @@ _MOST_GROUPS = 4
 
 def with_best_wavelet(job: Job, source: Source, runner: Runner) -> Job:
     """The job with one wavelet for all items, and one depth unless that is set, judged on a sample."""
-    if not isinstance(job.method, Rule):
+    if job.method.transform(job.setting) is None:
         return job
     judge = job.method if job.method.is_continuous else SureShrink()
     groups = job.groups()
@@ -34,11 +33,8 @@ def with_best_wavelet(job: Job, source: Source, runner: Runner) -> Job:
     side = round(budget ** (1 / len(job.layout.space))) // 2
     samples = []
     for group in groups:
-        block = source.read(job, job.fitted_regions(group))
-        noise = model_noise(job, group, block, runner)
-        samples.append(
-            (block.whiten(noise, job, runner).map(lambda s: sample(s, budget, side)), noise.spectrum)
-        )
+        _, data, seen = prepare(job, group, source.read(job, job.fitted_regions(group)), runner)
+        samples.append((data.map(lambda stack: sample(stack, budget, side)), seen.spectrum))
 
     def best(settings: list[Setting]) -> Setting:
         def risk(setting: Setting) -> float:
@@ -55,7 +51,7 @@ def with_best_wavelet(job: Job, source: Source, runner: Runner) -> Job:
 
 def _risk(method: Method, data: Whitened, setting: Setting) -> float:
     """SURE per sample in whitened units, summed over rows, with each band weighted by its noise."""
-    _, removed, survey = method.solve_surveyed(data, setting, SERIAL)
-    assert survey.covariance is not None
-    residual = np.square(removed).mean(axis=tuple(range(2, removed.ndim)), dtype=np.float64)
-    return float(unbiased_risk(residual, np.ones_like(residual), survey.covariance).sum())
+    removal = method.fit(data, setting, SERIAL).apply(data, SERIAL, surveyed=True)
+    assert removal.covariance is not None
+    residual = np.square(removal.values).mean(axis=tuple(range(2, data.values.ndim)), dtype=np.float64)
+    return float(unbiased_risk(residual, np.ones_like(residual), removal.covariance).sum())

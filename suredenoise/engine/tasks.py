@@ -39,10 +39,7 @@ def portions(job: Job) -> list[list[Portion]]:
         return [[Portion(batch, None, region(batch.region), region(batch.region))] for batch in job.batches()]
     grid = job.tiles()
     return [
-        [
-            Portion(batch, tile, region(batch.region, tile.core), region(batch.region, tile.outer))
-            for tile in grid
-        ]
+        [Portion(batch, t, region(batch.region, t.core), region(batch.region, t.outer)) for t in grid]
         for batch in job.batches()
     ]
 
@@ -92,7 +89,9 @@ def denoise_portion(
 def store_portion(
     job: Job, out: Any, portion: Portion, plan: Plan | None, source: Source, runner: Runner = SERIAL
 ) -> Account | None:
-    out[portion.core], account = denoise_portion(job, portion, plan, source, runner)
+    values, account = denoise_portion(job, portion, plan, source, runner)
+    if out is not None:
+        out[portion.core] = values
     return account
 
 

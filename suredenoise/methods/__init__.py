@@ -1,6 +1,6 @@
 """The denoising methods. A new one is a module and a line in `METHODS`."""
 
-from suredenoise.methods.base import Fit, Method, Setting, Survey
+from suredenoise.methods.base import Fit, Method, Removal, Setting
 from suredenoise.methods.blend.method import Blend
 from suredenoise.methods.patches import NonLocal
 from suredenoise.methods.rules.bayesshrink import BayesShrink
@@ -13,17 +13,7 @@ from suredenoise.methods.rules.universal import Universal
 
 METHODS: dict[str, type[Method]] = {
     method.name: method
-    for method in (
-        SureShrink,
-        JamesStein,
-        Blend,
-        NonLocal,
-        Universal,
-        Minimax,
-        BayesShrink,
-        EBayes,
-        FDR,
-    )
+    for method in (SureShrink, JamesStein, Blend, NonLocal, Universal, Minimax, BayesShrink, EBayes, FDR)
 }
 
 
@@ -39,4 +29,4 @@ def find_method(method: object) -> Method:
     )
 
 
-__all__ = ["METHODS", "Fit", "Method", "Setting", "Survey", "find_method"]
+__all__ = ["METHODS", "Fit", "Method", "Removal", "Setting", "find_method"]

@@ -4,16 +4,19 @@ A method sees noise of unit variance and knows nothing of units or files. It ans
 to *remove*, which is Stein's −g: subtracting that from the input loses no precision.
 """
 
+import weakref
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from suredenoise.core.arrays import Array, Shape
 from suredenoise.core.geometry import Reach
 from suredenoise.core.threads import Runner
 from suredenoise.noise import Spectrum, Whitened
 from suredenoise.result import BandReport
-from suredenoise.transform import Wavelet
+from suredenoise.transform import Transform, Wavelet
+
+Work = TypeVar("Work")
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,18 @@ class Setting:
     """How the noise's unit variance is spread over frequencies, if not evenly."""
 
 
-@dataclass(frozen=True)
-class Survey:
-    """What a fit does to some data. Arrays have one entry per item and channel."""
+def noise_like(data: Whitened, setting: Setting, white: Array) -> Array:
+    """Noise with the data's spectrum and local variance, made from a stack of unit white noise."""
+    noise = white if setting.spectrum is None else setting.spectrum.colour(white).astype(white.dtype)
+    return noise if data.variance is None else noise * data.variance**0.5
 
+
+@dataclass(frozen=True)
+class Removal:
+    """What a fit takes out of some data. The survey after `values` has one entry per item and channel."""
+
+    values: Array
+    """The stack to subtract from the data."""
     bands: tuple[BandReport, ...] = ()
     divergence: Array | None = None
     """The mean derivative of the output per sample, where it has a closed form."""
@@ -47,12 +58,25 @@ class Fit(ABC):
     """A method with its parameters settled, so that it acts locally."""
 
     @abstractmethod
-    def removed(self, data: Whitened, runner: Runner) -> Array:
-        """The stack to subtract from `data.values`."""
+    def apply(self, data: Whitened, runner: Runner, surveyed: bool = False) -> Removal:
+        """What to remove. If `surveyed`, it comes with whatever can be learnt on the way."""
 
-    def surveyed(self, data: Whitened, runner: Runner) -> tuple[Array, Survey]:
-        """The same stack, with what could be learnt on the way."""
-        return self.removed(data, runner), Survey()
+
+class HeadStart(Generic[Work]):
+    """Work left over from fitting, which saves time if the fit is then applied to the very same data.
+
+    It is taken once, is freed with that data, and is not pickled.
+    """
+
+    def __init__(self, data: Whitened | None = None, work: Work | None = None) -> None:
+        held = self._held = [work]
+        self._data = data and weakref.ref(data, lambda _: held.clear())
+
+    def take(self, data: Whitened) -> Work | None:
+        return self._held.pop() if self._held and self._data and self._data() is data else None
+
+    def __reduce__(self) -> Any:
+        return HeadStart, ()
 
 
 class Method(ABC):
@@ -64,6 +88,9 @@ class Method(ABC):
     probe_step: ClassVar[float] = 0.02
     """The step, in noise levels, over which a Monte Carlo probe measures the divergence."""
 
+    def __init_subclass__(cls) -> None:
+        cls.name = vars(cls).get("name", cls.__name__)
+
     @property
     def is_continuous(self) -> bool:
         """Whether Stein's lemma holds, so that there is a risk to report."""
@@ -72,6 +99,18 @@ class Method(ABC):
     def check(self, setting: Setting) -> None:  # noqa: B027
         """Raise a `ValueError` if the setting does not suit the method."""
 
+    def suits(self, ndim: int) -> bool:
+        """Whether the method can denoise along so many axes."""
+        try:
+            self.check(Setting((64,) * ndim))
+        except ValueError:
+            return False
+        return True
+
+    def transform(self, setting: Setting) -> Transform | None:
+        """The method's wavelet transform, if it has just one."""
+        return None
+
     @abstractmethod
     def reach(self, setting: Setting) -> Reach:
         """The geometry with which tiles reproduce the whole."""
@@ -79,11 +118,3 @@ class Method(ABC):
     @abstractmethod
     def fit(self, data: Whitened, setting: Setting, runner: Runner) -> Fit:
         """Settle the parameters on whole items, or on a sample of blocks given as pieces."""
-
-    def solve(self, data: Whitened, setting: Setting, runner: Runner) -> tuple[Fit, Array]:
-        """Fit and apply to the same data. A method overrides this when the two share work."""
-        fit = self.fit(data, setting, runner.during(0, 0.3))
-        return fit, fit.removed(data, runner.during(0.3, 1))
-
-    def solve_surveyed(self, data: Whitened, setting: Setting, runner: Runner) -> tuple[Fit, Array, Survey]:
-        return *self.solve(data, setting, runner), Survey()

@@ -70,7 +70,7 @@ class Frame:
         table = np.sqrt(self.spectrum.variances(self.transform.filter_banks))
         return [np.moveaxis(as_rows(table), 0, -1)[band.filters] for band in self.transform.bands]
 
-    def noise_levels(self, data: Whitened, runner: Runner = SERIAL) -> list[Array | None]:
+    def _noise_levels(self, data: Whitened, runner: Runner) -> list[Array | None]:
         """What divides each band to give unit noise, or `None` where it has that already."""
         dtype, ndim = data.values.dtype, data.values.ndim - 1
         levels = [
@@ -82,18 +82,31 @@ class Frame:
             levels = [a if b is None else a * b for a, b in zip(local, levels, strict=True)]
         return [None if level is None else level.astype(dtype, copy=False) for level in levels]
 
-    def analyse(self, stack: Array, levels: list[Array | None], runner: Runner = SERIAL) -> list[Array]:
-        bands = self.transform.decompose(as_rows(stack), runner)
-        for band, level in zip(bands, levels, strict=True):
+    def analyse(self, data: Whitened, runner: Runner = SERIAL) -> "Analysis":
+        return Analysis(self, self._noise_levels(data, runner), data.values.shape, []).of(data.values, runner)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The bands of a stack of `shape`, each divided by its level of noise."""
+
+    frame: Frame
+    levels: list[Array | None]
+    shape: Shape
+    bands: list[Array]
+
+    def of(self, stack: Array, runner: Runner = SERIAL) -> "Analysis":
+        """The analysis of another stack, under the same noise."""
+        bands = self.frame.transform.decompose(as_rows(stack), runner)
+        for band, level in zip(bands, self.levels, strict=True):
             if level is not None:
                 band /= level
-        return bands
+        return Analysis(self.frame, self.levels, self.shape, bands)
 
-    def synthesise(
-        self, bands: list[Array], levels: list[Array | None], shape: Shape, runner: Runner = SERIAL
-    ) -> Array:
-        for band, level in zip(bands, levels, strict=True):
+    def synthesise(self, runner: Runner = SERIAL) -> Array:
+        """The stack that has these bands, which it uses up."""
+        for band, level in zip(self.bands, self.levels, strict=True):
             if level is not None:
                 band *= level
-        rows = self.transform.reconstruct(bands, (shape[0] * shape[1], *shape[2:]), runner)
-        return rows.reshape(shape)
+        rows = (self.shape[0] * self.shape[1], *self.shape[2:])
+        return self.frame.transform.reconstruct(self.bands, rows, runner).reshape(self.shape)

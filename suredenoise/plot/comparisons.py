@@ -12,8 +12,8 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 
 from suredenoise.core.containers import unwrap
+from suredenoise.engine.curves import SureCurve, sure_curves
 from suredenoise.plot.compared import Compared
-from suredenoise.plot.curves import Curve, sure_curves
 from suredenoise.plot.labels import find_labels
 from suredenoise.plot.style import BLUE, GREY, INK, ORANGE, SERIES, new_figure, style
 from suredenoise.plot.view import View, draw_signal, shared_limits
@@ -63,7 +63,7 @@ def comparison(table: Compared | Mapping[str, Compared], *, title: str | None = 
     return _several(table, title)
 
 
-def _view_and_curves(table: Compared) -> tuple[View, list[Curve]]:
+def _view_and_curves(table: Compared) -> tuple[View, list[SureCurve]]:
     view = View.of(table.call.job.layout, 1)
     return view, sure_curves(table.call, view.rows[0] // view.layout.channels)
 
@@ -150,14 +150,14 @@ def _draw_outputs(
         style(axes, title)
 
 
-def _draw_curve(axes: Axes, curve: Curve, colour: Any) -> Line2D:
+def _draw_curve(axes: Axes, curve: SureCurve, colour: Any) -> Line2D:
     axes.axvline(curve.universal, **_UNIVERSAL)
     axes.plot(curve.chosen, curve.at(curve.chosen), color=colour, clip_on=False, **_CHOSEN)
     axes.set_xlim(0, curve.thresholds[-1])
     return axes.plot(curve.thresholds, curve.risks, color=colour, linewidth=1.3)[0]
 
 
-def _draw_levels(part: SubFigure, levels: list[list[Curve]]) -> dict[str, Line2D]:
+def _draw_levels(part: SubFigure, levels: list[list[SureCurve]]) -> dict[str, Line2D]:
     down, across = _grid(len(levels), _MOST_LEVELS_ACROSS)
     orientations = list(dict.fromkeys(curve.band.orientation for curves in levels for curve in curves))
     palette = (

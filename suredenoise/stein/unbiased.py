@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from suredenoise.core.arrays import Array, energy
 from suredenoise.stein.checks import finite_array, non_negative, number_between, real_array, whole_number
-from suredenoise.stein.formulas import probe_stream, signs, unbiased_risk
+from suredenoise.stein.formulas import unbiased_risk
+from suredenoise.stein.probe import Probe, probe_stream, signs
 
 Seed = int | np.random.Generator | None
 
@@ -59,12 +60,8 @@ def _parts(x: Array) -> int:
     return 2 if x.dtype.kind == "c" else 1
 
 
-def _difference(a: Array, b: Array) -> Array:
-    return np.asarray(np.subtract(a, b, dtype=np.result_type(a, b, np.float64)))
-
-
 def _residual(x: Array, output: Array) -> float:
-    return float(energy(_difference(output, x)).mean())
+    return float(energy(np.subtract(output, x, dtype=np.result_type(x, output, np.float64))).mean())
 
 
 def _risk(residual: float, x: Array, sigma: Array, derivative: Array) -> tuple[float, float]:
@@ -83,7 +80,7 @@ def probed_risk(
     probes: int | None,
     step: float,
 ) -> RiskEstimate:
-    """SURE with the divergence from finite differences along random signs (Ramani, Blu and Unser, 2008)."""
+    """SURE with the divergence from finite differences along random signs."""
     if probes is None:
         probes = min(max(_PROBED_SAMPLES // x.size, 2), _MOST_PROBES)
     probes, step = whole_number(probes, "probes", 1), number_between(step, "step", 0)
@@ -92,17 +89,17 @@ def probed_risk(
     length = noisy * np.maximum(step * sigma / math.sqrt(_parts(x)), _LEAST_SPACINGS * np.spacing(np.abs(x)))
     residual = _residual(x, output)
 
-    def probe() -> tuple[float, float]:
+    def trial() -> tuple[float, float]:
         direction = signs(generator, x.shape)
         if x.dtype.kind == "c":
             direction = direction + 1j * signs(generator, x.shape)
-        nudged = np.asarray(x + length * direction, x.dtype)
-        slopes = _difference(respond(nudged), output)
-        np.divide(slopes, _difference(nudged, x), out=slopes, where=noisy)
-        np.copyto(slopes, 1, where=~noisy)
+        probe = Probe(direction * length / step, step)
+        nudged = probe.nudged(x).astype(x.dtype)
+        slopes, taken = probe.response(respond(nudged), output), probe.response(nudged, x)
+        slopes = np.divide(slopes, taken, out=np.ones_like(slopes), where=noisy)
         return _risk(residual, x, sigma, slopes.real)
 
-    trials = np.array([probe() for _ in range(probes)])
+    trials = np.array([trial() for _ in range(probes)])
     unit = np.maximum(np.abs(trials).max(axis=0), 1e-300)  # since the square of a risk can overflow
     errors = (
         unit * (trials / unit).std(axis=0, ddof=1) / math.sqrt(probes) if probes > 1 else np.full(2, np.nan)

@@ -10,7 +10,7 @@ import xarray as xr
 from matplotlib.text import Text
 
 import suredenoise as sd
-from suredenoise.plot.curves import sure_curves
+from suredenoise.engine.curves import sure_curves
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 

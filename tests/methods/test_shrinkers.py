@@ -4,14 +4,14 @@ import pywt
 from samples import mse, noisy, signal
 
 import suredenoise as sd
-from suredenoise.methods.rules.blocks import Blocks, WholeLevel
+from suredenoise.methods.rules.blocks import BlockShrinker, WholeLevel
 from suredenoise.methods.rules.thresholds import Soft
 
 PERIODIC = {"sigma": 1, "wavelet": "sym8", "levels": 6, "mode": "periodization"}
 SHRINKERS = {
     "soft": lambda z: Soft(np.array([1.1])),
-    "disjoint": lambda z: Blocks(np.array([3]), np.array([9.0]), overlap=False),
-    "overlapping": lambda z: Blocks(np.array([3]), np.array([9.0]), overlap=True),
+    "disjoint": lambda z: BlockShrinker(np.array([3]), np.array([9.0]), overlap=False),
+    "overlapping": lambda z: BlockShrinker(np.array([3]), np.array([9.0]), overlap=True),
     "level": lambda z: WholeLevel.fitted(z, z.size),
 }
 

@@ -15,7 +15,7 @@ from suredenoise.core.geometry import Reach, join, round_up, tiles
 from suredenoise.core.threads import SERIAL
 from suredenoise.methods.base import Setting
 from suredenoise.methods.frame import Frame, as_rows, choose_transform
-from suredenoise.methods.rules.blocks import Blocks, block_sides
+from suredenoise.methods.rules.blocks import BlockShrinker, block_sides
 from suredenoise.noise import Whitened
 from suredenoise.transform import PERIODIC_MODES, SlidingCosines, cosine_basis, find_wavelet
 
@@ -58,20 +58,19 @@ class Wavelets(Member):
         return self._frame(setting).transform.reach(setting.shape, 0 if piloted else self.block - 1)
 
     def removed(self, data: Whitened, pilot: Array | None, setting: Setting) -> Array:
-        frame = self._frame(setting)
-        levels = frame.noise_levels(data)
-        bands = frame.analyse(data.values, levels)
+        analysis = self._frame(setting).analyse(data)
+        bands = analysis.bands
         if pilot is None:
             rows = np.ones(len(bands[0]), int)
             for index, z in enumerate(bands):
                 penalty = self.penalty * math.prod(block_sides(self.block, z))
-                bands[index] = Blocks(rows * self.block, rows * penalty, overlap=True).removed(z)
-            return frame.synthesise(bands, levels, data.values.shape)
-        for z, guide in zip(bands, frame.analyse(pilot, levels), strict=True):
+                bands[index] = BlockShrinker(rows * self.block, rows * penalty, overlap=True).removed(z)
+            return analysis.synthesise()
+        for z, guide in zip(bands, analysis.of(pilot).bands, strict=True):
             z *= _wiener_share(np.square(guide)) - 1
             z += guide
         # Written as a change to the pilot, which thereby supplies the scales below the last level.
-        removed: Array = frame.synthesise(bands, levels, data.values.shape) + (data.values - pilot)
+        removed: Array = analysis.synthesise() + (data.values - pilot)
         return removed
 
 

@@ -2,17 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from suredenoise.core.arrays import LEADING, Array, cut, spread
-from suredenoise.core.blas import single_threaded_blas
 from suredenoise.core.geometry import Reach, Tile, sample, tiles
 from suredenoise.core.threads import Runner
-from suredenoise.methods.base import Fit, Method, Setting
+from suredenoise.methods.base import Fit, HeadStart, Method, Removal, Setting, noise_like
 from suredenoise.methods.blend.members import Cosines, Member, Wavelets
 from suredenoise.noise import Whitened
-from suredenoise.stein.formulas import probe_stream, signs
+from suredenoise.stein.probe import Probe, probe_stream, signs
 
 
 @dataclass(frozen=True)
@@ -72,38 +72,26 @@ class Blend(Method):
         return Reach(tuple(halo.tolist()), tuple(alignment.tolist()))
 
     def fit(self, data: Whitened, setting: Setting, runner: Runner) -> "BlendFit":
-        side = 2 ** math.ceil(math.log2(_FITTED_SAMPLES / 8) / len(setting.shape))
-        return self._weigh(data.map(lambda stack: sample(stack, _FITTED_SAMPLES, side)), setting, runner)[0]
-
-    def solve(self, data: Whitened, setting: Setting, runner: Runner) -> tuple[Fit, Array]:
-        if math.prod(data.values.shape[LEADING - 1 :]) > 1.5 * _FITTED_SAMPLES:
-            fit = self.fit(data, setting, runner.quiet)
-            return fit, fit.removed(data, runner)
-        return self._weigh(data, setting, runner)
-
-    def _weigh(self, data: Whitened, setting: Setting, runner: Runner) -> tuple["BlendFit", Array]:
         """Run the stages on the data and on a nudged copy, which ride together as twice the pieces."""
+        if math.prod(data.values.shape[LEADING - 1 :]) > 1.5 * _FITTED_SAMPLES:
+            side = 2 ** math.ceil(math.log2(_FITTED_SAMPLES / 8) / len(setting.shape))
+            data = data.map(lambda stack: sample(stack, _FITTED_SAMPLES, side))
         stack, pieces = data.values, data.values.shape[LEADING - 1]
         # Every item gets the same probe, so that its result does not depend on its neighbours.
-        probe = np.broadcast_to(signs(probe_stream(), stack.shape[1:]), stack.shape).astype(stack.dtype)
-        if setting.spectrum is not None:
-            probe = setting.spectrum.colour(probe).astype(stack.dtype)
-        if data.variance is not None:
-            probe = probe * np.sqrt(data.variance)
+        white = np.broadcast_to(signs(probe_stream(), stack.shape[1:]), stack.shape).astype(stack.dtype)
+        probe = Probe(noise_like(data, setting, white), self.probe_step)
         both = data.map(lambda each: np.concatenate([each, each], axis=LEADING - 1))
-        both.values[:, :, pieces:] += self.probe_step * probe
+        both.values[:, :, pieces:] = probe.nudged(stack)
         weights, removed = [], None
-        with single_threaded_blas():
-            for stage in _stages(setting):
-                parts = _parts(stage, both, removed, setting, runner.quiet)
-                plain, nudged = np.split(np.stack(parts, axis=2), 2, axis=LEADING)
-                expected = np.array([*stage.members.values(), 1 - sum(stage.members.values())][: len(parts)])
-                weights.append(
-                    best_weights(plain, (nudged - plain) / self.probe_step, probe, expected, stage.spread)
-                )
-                removed = _combined(parts, weights[-1])
+        for stage in _stages(setting):
+            parts = _parts(stage, both, removed, setting, runner.quiet)
+            plain, nudged = np.split(np.stack(parts, axis=2), 2, axis=LEADING)
+            expected = np.array([*stage.members.values(), 1 - sum(stage.members.values())][: len(parts)])
+            responses = probe.response(nudged, plain)
+            weights.append(best_weights(plain, responses, probe.direction, expected, stage.spread))
+            removed = _combined(parts, weights[-1])
         assert removed is not None
-        return BlendFit(setting, weights), removed[:, :, :pieces]
+        return BlendFit(setting, weights, HeadStart(data, removed[:, :, :pieces]))
 
 
 def best_weights(parts: Array, responses: Array, probe: Array, expected: Array, deviation: float) -> Array:
@@ -147,30 +135,28 @@ def _weighted(part: Array, weight: Array) -> Array:
 
 
 def _combined(parts: list[Array], weights: Array) -> Array:
-    total = np.zeros_like(parts[0])
-    for index, part in enumerate(parts):
-        total += _weighted(part, weights[..., index])
-    return total
+    return reduce(np.add, (_weighted(part, weights[..., at]) for at, part in enumerate(parts)))
 
 
 @dataclass(frozen=True)
 class BlendFit(Fit):
     setting: Setting
     weights: list[Array]
+    head_start: HeadStart[Array]
 
-    def removed(self, data: Whitened, runner: Runner) -> Array:
+    def apply(self, data: Whitened, runner: Runner, surveyed: bool = False) -> Removal:
+        if (removed := self.head_start.take(data)) is not None:
+            return Removal(removed)
         steps = list(zip(_stages(self.setting), self.weights, strict=True))
         is_small = math.prod(data.values.shape[LEADING - 1 :]) <= _TILE_SAMPLES
-        removed = None
-        with single_threaded_blas():
-            for index, (stage, weights) in enumerate(steps):
-                if is_small:
-                    removed = _combined(_parts(stage, data, removed, self.setting, runner.quiet), weights)
-                else:
-                    share = runner.during(index / len(steps), (index + 1) / len(steps))
-                    removed = self._in_tiles(stage, weights, data, removed, share)
+        for index, (stage, weights) in enumerate(steps):
+            if is_small:
+                removed = _combined(_parts(stage, data, removed, self.setting, runner.quiet), weights)
+            else:
+                share = runner.during(index / len(steps), (index + 1) / len(steps))
+                removed = self._in_tiles(stage, weights, data, removed, share)
         assert removed is not None
-        return removed
+        return Removal(removed)
 
     def _in_tiles(
         self, stage: Stage, weights: Array, data: Whitened, before: Array | None, runner: Runner

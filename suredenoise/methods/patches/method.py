@@ -9,7 +9,7 @@ import numpy as np
 from suredenoise.core.arrays import LEADING, Array, Shape, cut
 from suredenoise.core.geometry import Reach, Tile, tiles
 from suredenoise.core.threads import SERIAL, Runner
-from suredenoise.methods.base import Fit, Method, Setting
+from suredenoise.methods.base import Fit, Method, Removal, Setting
 from suredenoise.methods.blend.method import Blend
 from suredenoise.methods.patches.noise import PatchNoise
 from suredenoise.methods.patches.schedule import LARGEST_SIDE, WINDOW
@@ -72,11 +72,6 @@ class NonLocal(Method):
     def fit(self, data: Whitened, setting: Setting, runner: Runner) -> "NonLocalFit":
         return NonLocalFit(self, setting, _PILOT.fit(data, setting, runner))
 
-    def solve(self, data: Whitened, setting: Setting, runner: Runner) -> tuple[Fit, Array]:
-        pilot, removed = _PILOT.solve(data, setting, runner.during(0, _PILOT_SHARE))
-        fit = NonLocalFit(self, setting, pilot)
-        return fit, fit.refined(data, removed, runner.during(_PILOT_SHARE, 1))
-
 
 @dataclass(frozen=True)
 class NonLocalFit(Fit):
@@ -84,9 +79,9 @@ class NonLocalFit(Fit):
     setting: Setting
     pilot: Fit
 
-    def removed(self, data: Whitened, runner: Runner) -> Array:
-        first = self.pilot.removed(data, runner.during(0, _PILOT_SHARE))
-        return self.refined(data, first, runner.during(_PILOT_SHARE, 1))
+    def apply(self, data: Whitened, runner: Runner, surveyed: bool = False) -> Removal:
+        first = self.pilot.apply(data, runner.during(0, _PILOT_SHARE)).values
+        return Removal(self.refined(data, first, runner.during(_PILOT_SHARE, 1)))
 
     def refined(self, data: Whitened, first: Array, runner: Runner) -> Array:
         """What to remove, given what the pilot removes."""

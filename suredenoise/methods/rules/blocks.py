@@ -22,7 +22,7 @@ def coordinates(z: Array) -> int:
 
 
 @dataclass(frozen=True)
-class Blocks(Shrinker):
+class BlockShrinker(Shrinker):
     """Where blocks overlap, a coefficient takes the mean factor of all that hold it.
 
     That is the average over every placement of the grid of disjoint blocks, so by convexity its risk is at

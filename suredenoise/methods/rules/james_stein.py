@@ -11,7 +11,7 @@ from suredenoise.core.geometry import Reach
 from suredenoise.methods.base import Setting
 from suredenoise.methods.blend.windows import window_sums
 from suredenoise.methods.frame import choose_transform
-from suredenoise.methods.rules.blocks import Blocks, WholeLevel, block_sides, coordinates
+from suredenoise.methods.rules.blocks import BlockShrinker, WholeLevel, block_sides, coordinates
 from suredenoise.methods.rules.rule import Rule, Shrinker, Sizes
 
 CAI_PENALTY = 4.50524
@@ -100,7 +100,7 @@ class JamesStein(Rule):
         if self.block is not None and self.penalty != "sure":
             size = math.prod(block_sides(self.block, z)) * coordinates(z)
             penalty = size * (CAI_PENALTY if self.penalty is None else self.penalty)
-            return Blocks(sides.repeat(len(z)), np.full(len(z), penalty), self._overlaps)
+            return BlockShrinker(sides.repeat(len(z)), np.full(len(z), penalty), self._overlaps)
         squares, trials = energy(_thinned(z, math.lcm(*sides))), []
         for side in sides.tolist():
             block = block_sides(side, squares)
@@ -109,7 +109,7 @@ class JamesStein(Rule):
             trials.append(best_penalty(energies.reshape(len(z), -1), size, 2 * size * math.log(sizes.band)))
         penalties, risks = np.stack(trials, axis=1)
         best = risks.argmin(axis=0)
-        return Blocks(sides[best], penalties[best, np.arange(len(z))], self._overlaps)
+        return BlockShrinker(sides[best], penalties[best, np.arange(len(z))], self._overlaps)
 
 
 def _thinned(z: Array, span: int) -> Array:

@@ -6,18 +6,20 @@ their own parameters for each row. The noise in ``z`` has unit variance; complex
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from suredenoise.core.arrays import LEADING, Array, Shape
+from suredenoise.core.arrays import LEADING, Array, Region
 from suredenoise.core.geometry import Reach, join, tiles
 from suredenoise.core.threads import SERIAL, Runner
-from suredenoise.methods.base import Fit, Method, Setting, Survey
-from suredenoise.methods.frame import Frame, choose_transform
+from suredenoise.methods.base import Fit, HeadStart, Method, Removal, Setting
+from suredenoise.methods.frame import Analysis, Frame, choose_transform
 from suredenoise.methods.rules.bundles import Bundle, bundles_of, each_bundle
 from suredenoise.noise import Whitened
 from suredenoise.result import BandReport
+from suredenoise.transform import Transform
 
 _TILE_COEFFICIENTS = 2**23
 
@@ -41,62 +43,42 @@ class Shrinker(ABC):
     def divergence(self, z: Array) -> Array:
         """For each row, the estimate's mean derivative per real coordinate."""
 
-    @abstractmethod
     def parameters(self) -> dict[str, Array]:
-        """Values for each row, under the names of `BandReport`'s fields."""
+        """Values for each row to report, named ``threshold``, ``block`` or ``penalty``."""
+        return {}
 
 
 class Rule(Method):
+    """The base of methods that shrink each wavelet band on its own. A subclass writes `fit_band`."""
+
     @abstractmethod
-    def fit_band(self, z: Array, sizes: Sizes) -> Shrinker: ...
+    def fit_band(self, z: Array, sizes: Sizes) -> Shrinker:
+        """The shrinker for coefficients of unit noise, of shape ``(rows, pieces, *space)``."""
+
+    def transform(self, setting: Setting) -> Transform:
+        return choose_transform(setting)
 
     def reach(self, setting: Setting) -> Reach:
-        return choose_transform(setting).reach(setting.shape)
+        return self.transform(setting).reach(setting.shape)
 
     def fit(self, data: Whitened, setting: Setting, runner: Runner) -> "RuleFit":
-        # Enough data settles the parameters without its shifted copies.
-        frame = Frame(choose_transform(setting), setting.spectrum)
-        frame = frame.unshifted if _needs_tiles(data, frame) else frame
-        bands = frame.analyse(data.values, frame.noise_levels(data, runner.quiet), runner.quiet)
-        return self._fit_bands(bands, setting, runner)
+        frame = Frame(self.transform(setting), setting.spectrum)
+        analysis = _held(frame, data).analyse(data, runner.quiet)
+        bundles = bundles_of(frame.transform, setting.shape, setting.is_complex)
 
-    def solve(self, data: Whitened, setting: Setting, runner: Runner) -> tuple[Fit, Array]:
-        return self._solve(data, setting, runner, with_survey=False)[:2]
-
-    def solve_surveyed(self, data: Whitened, setting: Setting, runner: Runner) -> tuple[Fit, Array, Survey]:
-        return self._solve(data, setting, runner, with_survey=True)
-
-    def _solve(
-        self, data: Whitened, setting: Setting, runner: Runner, with_survey: bool
-    ) -> tuple[Fit, Array, Survey]:
-        frame, shape = Frame(choose_transform(setting), setting.spectrum), data.values.shape
-        if _needs_tiles(data, frame):
-            fit, runner = self.fit(data, setting, runner), runner.during(0.3, 1)
-            if with_survey:
-                return fit, *fit.surveyed(data, runner)
-            return fit, fit.removed(data, runner), Survey()
-        runner = runner.quiet
-        levels = frame.noise_levels(data, runner)
-        bands = frame.analyse(data.values, levels, runner)
-        fit = self._fit_bands(bands, setting, runner)
-        survey = fit.shrink(bands, shape, runner, with_survey)
-        return fit, frame.synthesise(bands, levels, shape, runner), survey
-
-    def _fit_bands(self, bands: list[Array], setting: Setting, runner: Runner) -> "RuleFit":
-        transform = choose_transform(setting)
-        bundles = bundles_of(transform, setting.shape, setting.is_complex)
-
-        def fit(index: int) -> Shrinker:
+        def fit_bundle(index: int) -> Shrinker:
             bundle = bundles[index]
-            return self.fit_band(bundle.take(bands), Sizes(bundle.size, math.prod(setting.shape)))
+            return self.fit_band(bundle.take(analysis.bands), Sizes(bundle.size, math.prod(setting.shape)))
 
-        shrinkers = each_bundle(fit, bundles, bands, runner)
-        return RuleFit(self, setting, Frame(transform, setting.spectrum), bundles, shrinkers)
+        shrinkers = each_bundle(fit_bundle, bundles, analysis.bands, runner)
+        return RuleFit(self, setting, frame, bundles, shrinkers, HeadStart(data, analysis))
 
 
-def _needs_tiles(data: Whitened, frame: Frame) -> bool:
+def _held(frame: Frame, data: Whitened) -> Frame:
+    """Data too large to hold with its shifted copies settles the parameters and the survey without them."""
     transform = frame.transform
-    return transform.shifts > 1 and data.values[0].size * transform.redundancy > _TILE_COEFFICIENTS // 4
+    is_large = transform.shifts > 1 and data.values[0].size * transform.redundancy > _TILE_COEFFICIENTS // 4
+    return frame.unshifted if is_large else frame
 
 
 @dataclass(frozen=True)
@@ -107,35 +89,55 @@ class RuleFit(Fit):
     bundles: tuple[Bundle, ...]
     shrinkers: list[Shrinker]
     """One for each bundle."""
+    head_start: HeadStart[Analysis]
+
+    def apply(self, data: Whitened, runner: Runner, surveyed: bool = False) -> Removal:
+        frame, analysis, survey = _held(self.frame, data), self.head_start.take(data), tuple[Any, ...]()
+        if surveyed or frame is self.frame:
+            analysis = analysis or frame.analyse(data, runner.quiet)
+            survey = self._shrink(analysis, runner, surveyed)
+            if frame is self.frame:
+                return Removal(analysis.synthesise(runner.quiet), *survey)
+        del analysis  # the tiles can take its memory
+        shape = data.values.shape
+        budget = _TILE_COEFFICIENTS / self.frame.transform.redundancy / math.prod(shape[1:LEADING])
+        grid = tiles(shape[LEADING:], self.rule.reach(self.setting), int(budget))
+        threads = SERIAL if len(grid) > 1 else runner.quiet
+
+        def shifted(region: Region) -> Array:
+            part = self.frame.analyse(data[region], threads)
+            self._shrink(part, threads, surveyed=False)
+            return part.synthesise(threads)
+
+        return Removal(join(shifted, grid, np.empty_like(data.values), runner), *survey)
 
     def parameters(self) -> list[dict[str, Array]]:
         """For each band, the shrinker's parameters for each row."""
         return [
-            dict(zip(named, values, strict=True))
-            for bundle, named in zip(
-                self.bundles, (each.parameters() for each in self.shrinkers), strict=True
-            )
-            for values in zip(*(v.reshape(len(bundle.places), -1) for v in named.values()), strict=True)
+            {name: v.reshape(len(bundle.places), -1)[at] for name, v in shrinker.parameters().items()}
+            for bundle, shrinker in zip(self.bundles, self.shrinkers, strict=True)
+            for at in range(len(bundle.places))
         ]
 
-    def shrink(self, bands: list[Array], shape: Shape, runner: Runner, with_survey: bool) -> Survey:
-        """Replace each band of a stack of `shape` by the part of it to remove."""
+    def _shrink(self, analysis: Analysis, runner: Runner, surveyed: bool) -> tuple[Any, ...]:
+        """Replace each band by the part of it to remove. Gives the survey's fields, if asked."""
+        bands, shape = analysis.bands, analysis.shape
 
         def replace_bundle(index: int) -> list[Array]:
             bundle, shrinker, measured = self.bundles[index], self.shrinkers[index], []
             part = shrinker.removed(z := bundle.take(bands))
-            if with_survey:
-                inside = bundle.interior(bands, self.frame.transform, shape[LEADING:])
+            if surveyed:
+                inside = bundle.interior(bands, analysis.frame.transform, shape[LEADING:])
                 measured = [row_means(part != z), shrinker.divergence(inside)]
             bundle.put(bands, part)
             return measured
 
         measured = each_bundle(replace_bundle, self.bundles, bands, runner)
-        if not with_survey:
-            return Survey()
+        if not surveyed:
+            return ()
         return self._survey(*np.concatenate(measured, axis=1).reshape(2, len(bands), *shape[:2]))
 
-    def _survey(self, kept: Array, divergences: Array) -> Survey:
+    def _survey(self, kept: Array, divergences: Array) -> tuple[tuple[BandReport, ...], Array, Array]:
         """From the share that is kept, and the mean derivative, for each band, item and channel."""
         transform, form = self.frame.transform, kept.shape[1:]
         by_row = np.reshape(self.frame.band_levels, (len(kept), -1))
@@ -150,31 +152,7 @@ class RuleFit(Fit):
             )
         lost = np.reshape([band.share for band in transform.bands], (-1, 1, 1)) * (1 - divergences)
         variances = np.square(levels / np.reshape(transform.white_levels, (-1, 1, 1)))
-        return Survey(tuple(reports), 1 - lost.sum(axis=0), 1 - (lost * variances).sum(axis=0))
-
-    def removed(self, data: Whitened, runner: Runner) -> Array:
-        shape, transform = data.values.shape, self.frame.transform
-        if transform.shifts > 1:
-            budget = _TILE_COEFFICIENTS / transform.redundancy / math.prod(shape[1:LEADING])
-            if len(grid := tiles(shape[LEADING:], self.rule.reach(self.setting), int(budget))) > 1:
-                out = np.empty_like(data.values)
-                return join(lambda region: self._apply(data[region], SERIAL)[0], grid, out, runner)
-        return self._apply(data, runner.quiet)[0]
-
-    def surveyed(self, data: Whitened, runner: Runner) -> tuple[Array, Survey]:
-        if not _needs_tiles(data, self.frame):
-            return self._apply(data, runner.quiet, with_survey=True)
-        frame, quiet = self.frame.unshifted, runner.quiet
-        bands = frame.analyse(data.values, frame.noise_levels(data, quiet), quiet)
-        survey = replace(self, frame=frame).shrink(bands, data.values.shape, quiet, with_survey=True)
-        del bands  # the tiles can take their memory
-        return self.removed(data, runner), survey
-
-    def _apply(self, data: Whitened, runner: Runner, with_survey: bool = False) -> tuple[Array, Survey]:
-        levels = self.frame.noise_levels(data, runner)
-        bands = self.frame.analyse(data.values, levels, runner)
-        survey = self.shrink(bands, data.values.shape, runner, with_survey)
-        return self.frame.synthesise(bands, levels, data.values.shape, runner), survey
+        return tuple(reports), 1 - lost.sum(axis=0), 1 - (lost * variances).sum(axis=0)
 
 
 def row_means(values: Array) -> Array:

@@ -1,13 +1,13 @@
 """SURE against the threshold in each band, from the coefficients that SureShrink itself sees."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from suredenoise.core.arrays import Array, energy
 from suredenoise.engine.arguments import Call
-from suredenoise.engine.pipeline import model_noise
+from suredenoise.engine.pipeline import prepare
 from suredenoise.engine.selection import with_best_wavelet
 from suredenoise.methods.rules.rule import row_means
 from suredenoise.methods.rules.sure_search import sure_curve
@@ -18,11 +18,10 @@ from suredenoise.transform import Band
 
 _POINTS = 120
 _MOST_COEFFICIENTS = 2**17
-_MOST_SHIFTED = 2**22
 
 
 @dataclass(frozen=True)
-class Curve:
+class SureCurve:
     """One band's SURE per coefficient, in noise variances, at thresholds in noise levels."""
 
     band: Band
@@ -35,7 +34,7 @@ class Curve:
         return float(np.interp(threshold, self.thresholds, self.risks))
 
 
-def sure_curves(call: Call, item: int) -> list[Curve]:
+def sure_curves(call: Call, item: int) -> list[SureCurve]:
     """The curves of an item's first channel, after decorrelation."""
     job, runner = call.job, call.runner.quiet
     if not job.layout.space:
@@ -43,21 +42,18 @@ def sure_curves(call: Call, item: int) -> list[Curve]:
     if call.picks_wavelet:
         job = with_best_wavelet(job, call.source, runner)
     group = next(group for group in job.groups() if item < group.places.stop)
-    block = call.source.read(job, job.fitted_regions(group))
-    noise = model_noise(job, group, block, runner)
-    data = block.whiten(noise, job, runner)
-    fit = SureShrink().fit(data, replace(job.setting, spectrum=noise.spectrum), runner)
-
-    frame, row = fit.frame, (item - group.places.start) * job.layout.channels
-    if data.values.size * frame.transform.redundancy > _MOST_SHIFTED:
-        frame = frame.unshifted
-    bands = frame.analyse(data.values, frame.noise_levels(data, runner), runner)
+    _, data, setting = prepare(job, group, call.source.read(job, job.fitted_regions(group)), runner)
+    fit, row = SureShrink().fit(data, setting, runner), (item - group.places.start) * job.layout.channels
+    analysis = fit.head_start.take(data)
+    assert analysis is not None
     universal, curves = universal_threshold(math.prod(job.layout.space)), []
-    for band, rows, parameters in zip(frame.transform.bands, bands, fit.parameters(), strict=True):
+    for band, rows, parameters in zip(
+        fit.frame.transform.bands, analysis.bands, fit.parameters(), strict=True
+    ):
         chosen = float(parameters["threshold"][row])
         thresholds = np.sort([*np.linspace(0, 1.1 * universal, _POINTS), chosen, universal])
         risks = (_complex_risks if job.setting.is_complex else _real_risks)(rows[row].ravel(), thresholds)
-        curves.append(Curve(band, thresholds, risks, chosen, universal))
+        curves.append(SureCurve(band, thresholds, risks, chosen, universal))
     return curves
 
 
