@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 
-from suredenoise.io import EXTENSIONS, split_extension
+from suredenoise.io import EXTENSIONS, is_series, split_extension
 
 STREAM = Path("-")
 """Standard input or output."""
@@ -39,6 +39,10 @@ class Task:
     """Whether the file only turned up in a folder, and may be something other than data."""
     problem: str | None = None
     """Why the task cannot be run."""
+    draft: Path | None = None
+    """Where the output is written, before it is moved to `target`. `None` for standard output."""
+    replaces: bool = False
+    """Whether it may take the place of a file that is there."""
 
 
 @dataclass(frozen=True)
@@ -66,8 +70,9 @@ def find_tasks(inputs: list[str], output: str | None, reserved: list[Path]) -> l
     folder = None if output is None else _key(Path(output))
 
     def target(path: Path) -> Path:
-        stem, extension = split_extension(path)
         if output is None:
+            # The folder of a series is often named by a number with dots in it.
+            stem, extension = (path.name, "") if is_series(path) else split_extension(path)
             return path.parent / (stem + _MARK + extension)
         return Path(output, os.path.relpath(path, root))
 
@@ -116,6 +121,8 @@ def _has_known_extension(output: str | None) -> bool:
 
 
 def _names_a_file(output: str, source: Path) -> bool:
+    if is_series(source):
+        return True
     if _is_folder(output):
         return False
     return output == str(STREAM) or bool(Path(output).suffix) or not source.suffix
@@ -128,7 +135,9 @@ def _may_be_other(path: Path) -> bool:
 
 def _expand(text: str) -> list[_Found]:
     path = Path(text)
-    if path.is_dir() and not _is_store(path):
+    if is_series(path):
+        path = path.resolve() if path.name in ("", "..") else path
+    elif path.is_dir() and not _is_store(path):
         return list(_walk(path, path)) or [_Found(path, path, problem="the folder holds no files")]
     if os.path.lexists(path) or not glob.has_magic(text):
         return [_Found(path, path.parent, named=True)]
@@ -144,7 +153,7 @@ def _expand(text: str) -> list[_Found]:
 
 def _walk(folder: Path, root: Path, above: tuple[str, ...] = ()) -> Iterator[_Found]:
     """The visible files under a folder. Links are followed, but not round a loop."""
-    if _is_store(folder):
+    if _is_store(folder) or is_series(folder):
         yield _Found(folder, root)
         return
     if any((folder / name).is_file() for name in _ZARR_METADATA):

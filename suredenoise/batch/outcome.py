@@ -1,17 +1,19 @@
 """What became of each file, and the report that stores it."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from suredenoise import __version__
+from suredenoise.batch.discovery import Task
+from suredenoise.batch.parts import Denoised
 from suredenoise.batch.settings import Settings
-from suredenoise.io import FileError, Record
+from suredenoise.io import FileError
 from suredenoise.io.atomic import atomic
-from suredenoise.result import Result
+from suredenoise.io.tables.columns import NoTable
 
 REPORT_VERSION = 1
 
@@ -36,14 +38,18 @@ class ArrayOutcome:
     item_risks: Any
     dof: float | None
     missing: int
+    method: str
+    noise_source: str
+    """The file's own error bars or variance, if they gave the noise."""
 
     @staticmethod
-    def of(part: Record, transformed_axes: tuple[int, ...], result: Result) -> "ArrayOutcome":
+    def of(done: Denoised) -> "ArrayOutcome":
+        part, result = done.part, done.result
         return ArrayOutcome(
             name=part.name,
             shape=part.data.shape,
             axes=part.axes,
-            transformed_axes=transformed_axes,
+            transformed_axes=done.selection.layout.space_axes,
             labels=part.labels,
             wavelet=result.wavelet,
             levels=result.levels,
@@ -56,6 +62,8 @@ class ArrayOutcome:
             item_risks=np.asarray(result.item_risks).tolist(),
             dof=result.dof,
             missing=result.missing,
+            method=result.method,
+            noise_source=done.noise_source,
         )
 
 
@@ -69,6 +77,32 @@ class Outcome:
     arrays: tuple[ArrayOutcome, ...] = ()
     clipped: int = 0
     notes: tuple[str, ...] = ()
+    left: tuple[str, ...] = ()
+    """The file's columns or arrays that were not denoised."""
+
+
+Finished = tuple[Task, Outcome]
+
+
+def failure(task: Task, error: Exception) -> Outcome:
+    names = str(task.source), str(task.target)
+    if task.optional and isinstance(error, NoTable):
+        return Outcome(*names, "ignored", str(error))
+    if isinstance(error, MemoryError):
+        return Outcome(*names, "failed", "there is not enough memory")
+    expected = isinstance(error, ValueError | TypeError | OSError)
+    return Outcome(*names, "failed", str(error) if expected else f"unexpected {error!r}")
+
+
+def as_record(outcome: Outcome, settings: Settings) -> dict[str, Any]:
+    """What the report holds about a file."""
+    return {
+        "version": REPORT_VERSION,
+        "suredenoise": __version__,
+        **vars(outcome),
+        "arrays": [vars(array) for array in outcome.arrays],
+        "settings": settings.recorded,
+    }
 
 
 def read_report(path: Path) -> list[dict[str, Any]]:
@@ -82,13 +116,12 @@ def read_report(path: Path) -> list[dict[str, Any]]:
 
 
 def write_report(
-    path: Path, outcomes: list[Outcome], settings: Settings, earlier: list[dict[str, Any]] | None
+    path: Path, outcomes: list[Outcome], settings: Settings, earlier: list[dict[str, Any]]
 ) -> None:
-    """Write one record for each file. Those of an `earlier` report stay, unless they were retried."""
-    records = {record["input"]: record for record in earlier or ()}
-    shared = {"version": REPORT_VERSION, "suredenoise": __version__}
+    """Write one record for each file. The last of its `earlier` records stays, unless it was tried again."""
+    records = {record["input"]: record for record in earlier}
     for outcome in outcomes:
         if outcome.status != "skipped" or outcome.input not in records:
-            records[outcome.input] = shared | asdict(outcome) | {"settings": settings.as_dict()}
-    with atomic(path, overwrite=settings.overwrite or earlier is not None) as temporary:
+            records[outcome.input] = as_record(outcome, settings)
+    with atomic(path, overwrite=settings.overwrite or settings.skip_existing) as temporary:
         temporary.write_text("[\n" + ",\n".join(map(json.dumps, records.values())) + "\n]\n")

@@ -12,6 +12,7 @@ import numpy as np
 
 from suredenoise import io
 from suredenoise.api import analyze, estimate_noise
+from suredenoise.batch.hints import through_time
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.streaming import Streaming, streamed, with_alpha
 from suredenoise.core.arrays import Array, Region
@@ -25,7 +26,7 @@ _SPACE = "XYZN"
 
 
 @dataclass(frozen=True)
-class View:
+class Selection:
     """The values of a record that are to be denoised: all but its alpha planes."""
 
     index: Region
@@ -40,18 +41,49 @@ class View:
         return {"axes": self.layout.space_axes, "channel_axis": self.layout.channel_axis}
 
 
-def view_of(part: Record, settings: Settings) -> View:
+@dataclass(frozen=True)
+class Denoised:
+    """One array of a file, and what became of it."""
+
+    part: Record
+    selection: Selection
+    result: Result
+    noise_source: str = ""
+    notes: tuple[str, ...] = ()
+    """What the command adds to the result's own notes."""
+
+    @property
+    def values(self) -> Any:
+        """The part's new values, with its alpha planes."""
+        part, data = self.part, self.result.data
+        if self.result.removed == 0:
+            return part.data  # floats cannot hold every 64-bit integer
+        if not part.alpha:
+            return data
+        if isinstance(data, LazyArray):
+            return with_alpha(data, part.data, part.axes.index("S"))
+        values = part.data.astype(data.dtype)
+        values[self.selection.index] = data
+        return values
+
+
+def select(part: Record, settings: Settings) -> Selection:
     letters, index = part.axes, [slice(None)] * part.data.ndim
     colour = letters.find("S")
     if part.alpha:
         index[colour] = slice(-part.alpha)
     data = part.data[*index] if part.alpha else part.data
+    channel = settings.channel_axis
+    if channel is None:
+        channel = colour if colour >= 0 else None
+    else:
+        channel = choose_layout(data.shape, None, channel, tuple(letters)).channel_axis
     axes: Any = settings.axes
     if axes is None and letters.strip("?"):
-        space = [axis for axis, letter in enumerate(letters) if letter in _SPACE]
+        space = [axis for axis, letter in enumerate(letters) if letter in _SPACE and axis != channel]
         axes = [axis for axis in space if data.shape[axis] >= SHORTEST_AXIS] or space or None
-    layout = choose_layout(data.shape, axes, colour if colour >= 0 else None, tuple(letters))
-    return View(tuple(index), data, layout)
+    layout = choose_layout(data.shape, axes, channel, tuple(letters))
+    return Selection(tuple(index), data, layout)
 
 
 def _companion(path: Path, options: ReadOptions, settings: Settings) -> Record:
@@ -74,39 +106,44 @@ def _noise_levels(plane: Path, is_variance: bool, values: Array) -> Array:
     return np.sqrt(levels) if is_variance else levels
 
 
-def noise_arguments(part: Record, view: View, settings: Settings) -> dict[str, Any]:
-    """The `sigma` or `noise` with which to denoise a view."""
+def _has_own_noise(part: Record, settings: Settings) -> bool:
+    """Whether the file's error bars or variance give the noise. What the user says of it comes first."""
+    return part.sigma is not None and bool(settings.table.sigma_columns or not settings.describes_noise)
+
+
+def noise_arguments(part: Record, selection: Selection, settings: Settings) -> dict[str, Any]:
+    """The `sigma` or `noise` with which to denoise a selection."""
     sigma = settings.sigma
-    if part.sigma is not None:
+    if _has_own_noise(part, settings):
         return {"sigma": part.sigma}
     if isinstance(sigma, tuple):
-        return {"sigma": sigma[0] if len(sigma) == 1 else _per_channel(sigma, part, view)}
+        return {"sigma": sigma[0] if len(sigma) == 1 else _per_channel(sigma, part, selection)}
     if plane := sigma or settings.variance:
-        values = view_of(_companion(plane, ReadOptions(), settings), settings).data
+        values = select(_companion(plane, ReadOptions(), settings), settings).data
         levels = partial(_noise_levels, plane, not sigma)
         return {
             "sigma": values.map(levels, np.dtype(float)) if isinstance(values, LazyArray) else levels(values)
         }
     if settings.gain is not None:
         return {"noise": NoiseModel.poisson(settings.gain, settings.read_noise, settings.baseline)}
-    quiet = view
+    quiet = selection
     if settings.noise_from:
-        quiet = view_of(_companion(settings.noise_from, settings.table, settings), settings)
-    elif settings.noise_region is None and not (part.breaks and view.layout.space):
+        quiet = select(_companion(settings.noise_from, settings.table, settings), settings)
+    elif settings.noise_region is None and not (part.breaks and selection.layout.space):
         return {"noise": settings.noise}
     return {
         "noise": estimate_noise(quiet.data[_region(quiet.layout, settings)], settings.noise, **quiet.axes)
     }
 
 
-def _per_channel(sigma: tuple[float, ...], part: Record, view: View) -> Array:
-    axis = view.layout.channel_axis
+def _per_channel(sigma: tuple[float, ...], part: Record, selection: Selection) -> Array:
+    axis = selection.layout.channel_axis
     if axis is None:
-        axis = part.axes.index("C") if "C" in part.axes else (view.layout.item_axes or (None,))[-1]
-    if axis is None or view.data.shape[axis] != len(sigma):
-        count = 1 if axis is None else view.data.shape[axis]
+        axis = part.axes.index("C") if "C" in part.axes else (selection.layout.item_axes or (None,))[-1]
+    if axis is None or selection.data.shape[axis] != len(sigma):
+        count = 1 if axis is None else selection.data.shape[axis]
         raise FileError(f"--sigma has {len(sigma)} values, for {count} channel(s) or column(s)")
-    return np.reshape(sigma, [-1 if other == axis else 1 for other in range(view.data.ndim)])
+    return np.reshape(sigma, [-1 if other == axis else 1 for other in range(selection.data.ndim)])
 
 
 def _region(layout: Layout, settings: Settings) -> Region:
@@ -126,42 +163,34 @@ def transform_arguments(settings: Settings) -> dict[str, Any]:
     return {name: getattr(settings, name) for name in ("wavelet", "levels", "mode", "shifts")}
 
 
-def denoise_part(
-    part: Record, settings: Settings, runner: Runner, streaming: Streaming
-) -> tuple[Any, View, Result]:
-    """The part's new values, the view that was denoised, and its result."""
-    view = view_of(part, settings)
-    noise = noise_arguments(part, view, settings)
-    lazy = isinstance(view.data, LazyArray)
-    edges = (0, *part.breaks, len(view.data))
+def denoise_part(part: Record, settings: Settings, runner: Runner, streaming: Streaming) -> Denoised:
+    selection = select(part, settings)
+    noise = noise_arguments(part, selection, settings)
+    lazy = isinstance(selection.data, LazyArray)
+    axis = max(part.axes.find("N"), 0)
+    edges = (0, *(part.breaks if axis in selection.layout.space_axes else ()), selection.data.shape[axis])
 
-    def stretch(rows: slice, runner: Runner) -> Result:
-        given = (
-            {"sigma": noise["sigma"][rows]} if np.shape(noise.get("sigma", 0)) == view.data.shape else noise
-        )
-        options = transform_arguments(settings) | view.axes | given
-        return (streaming.analyze if lazy else analyze)(
-            view.data[rows], settings.method, workers=runner.workers, progress=runner.progress, **options
-        )
+    def stretch(span: slice, runner: Runner) -> Result:
+        region = (*[slice(None)] * axis, span)
+        is_map = np.shape(noise.get("sigma", 0)) == selection.data.shape
+        options = transform_arguments(settings) | selection.axes
+        options |= {"sigma": noise["sigma"][region]} if is_map else noise
+        options |= {"workers": runner.workers, "progress": runner.progress}
+        run = streaming.analyze if lazy else analyze
+        return run(selection.data[region], settings.method_named(settings.method), **options)
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "data of shape")  # the result's notes say the same
         results = runner.in_turn(stretch, list(itertools.starmap(slice, itertools.pairwise(edges))))
-    result = results[0] if len(results) == 1 else _joined(results)
-    if result.removed == 0:
-        return part.data, view, result  # floats cannot hold every 64-bit integer
-    if not part.alpha:
-        return result.data, view, result
-    if lazy:
-        return with_alpha(result.data, part.data, part.axes.index("S")), view, result
-    values = part.data.astype(result.data.dtype)
-    values[view.index] = result.data
-    return values, view, result
+    result = results[0] if len(results) == 1 else _joined(results, axis)
+    hint = None if settings.axes else through_time(selection.data, part.axes, selection.layout, result)
+    source = part.sigma_name if _has_own_noise(part, settings) else ""
+    return Denoised(part, selection, result, source, (hint,) if hint else ())
 
 
-def _joined(results: list[Result]) -> Result:
+def _joined(results: list[Result], axis: int) -> Result:
     """One result for the stretches of a signal. Those too short to denoise keep all their noise."""
-    lengths = [len(result.data) for result in results]
+    lengths = [result.data.shape[axis] for result in results]
     main = results[int(np.argmax(lengths))]
 
     def mean(values: list[Any], untouched: Any) -> Any:
@@ -171,7 +200,7 @@ def _joined(results: list[Result]) -> Result:
 
     joined = replace(
         main,
-        data=np.concatenate([result.data for result in results]),
+        data=np.concatenate([result.data for result in results], axis),
         removed=math.sqrt(mean([result.removed**2 for result in results], 0)),
         missing=sum(result.missing for result in results),
         notes=(*main.notes, f"{len(results)} stretches were denoised apart, because of long gaps in time."),

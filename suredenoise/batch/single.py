@@ -1,26 +1,26 @@
-"""Reading, denoising and writing one file."""
+"""Reading and denoising one file, and writing its draft."""
 
-import os
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from suredenoise import io
 from suredenoise.batch.discovery import STREAM, Task
-from suredenoise.batch.outcome import ArrayOutcome, Outcome
-from suredenoise.batch.parts import View, denoise_part
+from suredenoise.batch.outcome import ArrayOutcome, Outcome, failure
+from suredenoise.batch.parts import Denoised, denoise_part
+from suredenoise.batch.rounding import allow_for_rounding
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.streaming import Streaming, streamed
 from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.engine.cluster import Cluster
 from suredenoise.io import FileError, ReadOptions, Record
+from suredenoise.io.encoded import Mapper, in_threads
 from suredenoise.io.formats import TEXT
 from suredenoise.io.staging import staging_beside
-from suredenoise.io.tables.columns import NoTable
-from suredenoise.result import Result
 
-Observer = Callable[[Record, View, Result], None]
-"""Is shown a file's first array once it is written, with its result."""
+Observer = Callable[[Denoised], None]
+"""Is shown a file's first array, while its values can still be read."""
 
 
 def read_input(path: Path, options: ReadOptions) -> Record:
@@ -34,20 +34,6 @@ class NeedsTiles(Exception):
     """The file is too large to be denoised whole."""
 
 
-def refusal(task: Task, settings: Settings) -> Outcome | None:
-    """The outcome of a task that is not to be started."""
-    names = str(task.source), str(task.target)
-    if task.problem:
-        return Outcome(*names, "failed", task.problem)
-    if task.target == STREAM or settings.overwrite or not os.path.lexists(task.target):
-        return None
-    if settings.skip_existing:
-        return Outcome(*names, "skipped")
-    return Outcome(
-        *names, "failed", f"{task.target} exists; use --overwrite to replace it, or --skip-existing"
-    )
-
-
 def run_task(
     task: Task,
     settings: Settings,
@@ -58,55 +44,71 @@ def run_task(
     whole_only: bool = False,
 ) -> Outcome:
     """Never raises for a bad file: the outcome has the cause. With `whole_only`, may raise `NeedsTiles`."""
-    names = str(task.source), str(task.target)
-    if refused := refusal(task, settings):
-        return refused
     try:
-        record = read_input(task.source, streamed(settings.table, settings))
+        record = read_task(task, settings)
         if whole_only and any(isinstance(part.data, io.LazyArray) for part in record.parts):
             raise NeedsTiles
-        with staging_beside(task.target) as staging:
-            return _denoise_file(task, record, settings, runner, observer, Streaming(staging, cluster))
+        return finish_task(task, record, settings, runner, observer, cluster)
     except NeedsTiles:
         raise
-    except MemoryError:
-        return Outcome(*names, "failed", "there is not enough memory")
     except Exception as error:
-        if task.optional and isinstance(error, NoTable):
-            return Outcome(*names, "ignored", str(error))
-        expected = isinstance(error, ValueError | TypeError | OSError)
-        return Outcome(*names, "failed", str(error) if expected else f"unexpected {error!r}")
+        return failure(task, error)
 
 
-def _denoise_file(
+def read_task(task: Task, settings: Settings) -> Record:
+    """The input, once it is known that the output's format can take it."""
+    record = read_input(task.source, streamed(settings.table, settings))
+    if task.target != STREAM:
+        io.check_writable(task.target, record, settings.dtype)
+    elif all(format.name != record.format for format in io.FORMATS if format.kind == "table"):
+        raise FileError("only a table can go to standard output; give -o a file name")
+    return record
+
+
+def finish_task(
     task: Task,
     record: Record,
     settings: Settings,
-    runner: Runner,
-    observer: Observer | None,
-    streaming: Streaming,
+    runner: Runner = SERIAL,
+    observer: Observer | None = None,
+    cluster: Cluster | None = None,
 ) -> Outcome:
-    if task.target != STREAM:
-        io.check_writable(task.target, record, settings.dtype)
-    elif io.format_of(task.source).kind != "table":
-        raise FileError("only a table can go to standard output; give -o a file name")
-    done = runner.in_turn(
-        lambda part, threads: denoise_part(part, settings, threads, streaming), list(record.parts)
-    )
-    denoised = record.with_data(*(values for values, _, _ in done))
-    if task.target == STREAM:
+    with staging_beside(task.draft or task.target) as staging:
+        streaming = Streaming(staging, cluster)
+        done = runner.in_turn(
+            lambda part, threads: denoise_part(part, settings, threads, streaming), list(record.parts)
+        )
+        outcome = write_task(task, record, done, settings, streaming.mapper(runner.quiet))
+        if observer:
+            observer(done[0])
+    return outcome
+
+
+def write_task(
+    task: Task, record: Record, done: list[Denoised], settings: Settings, mapper: Mapper = in_threads
+) -> Outcome:
+    """Write the draft. Each of `done` is given the result whose error is that of the stored values."""
+    denoised = record.with_data(*(part.values for part in done))
+    remarks: tuple[str, ...] = ()
+    if task.draft is None:
         sys.stdout.buffer.write(TEXT.load().render(denoised))
+        sys.stdout.buffer.flush()
         written = io.Written(STREAM)
     else:
-        mapper = streaming.mapper(runner.quiet)
+        dtype, results, remarks = allow_for_rounding(task.target, denoised, done, settings.dtype)
+        done[:] = [replace(part, result=result) for part, result in zip(done, results, strict=True)]
+        # A cluster runs a task again if its worker dies, and may find the first attempt's draft.
         written = io.write(
-            task.target, denoised, dtype=settings.dtype, overwrite=settings.overwrite, mapper=mapper
+            task.draft, denoised, dtype=dtype, overwrite=True, history=settings.history, mapper=mapper
         )
-    if observer:
-        observer(record, *done[0][1:])
-    arrays = tuple(
-        ArrayOutcome.of(part, view.layout.space_axes, result)
-        for part, (_, view, result) in zip(record.parts, done, strict=True)
+    notes = [note for part in done for note in (*part.result.notes, *part.notes)]
+    columns_left = [column for part in record.parts for column in part.metadata.get("left", ())]
+    return Outcome(
+        str(task.source),
+        str(task.target),
+        "done",
+        arrays=tuple(map(ArrayOutcome.of, done)),
+        clipped=written.clipped,
+        notes=tuple(dict.fromkeys([*notes, *remarks, *written.notes])),
+        left=(*record.left, *(f"{name} ({reason})" for name, reason in columns_left)),
     )
-    notes = dict.fromkeys([note for _, _, result in done for note in result.notes] + list(written.notes))
-    return Outcome(str(task.source), str(task.target), "done", None, arrays, written.clipped, tuple(notes))

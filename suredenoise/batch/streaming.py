@@ -13,6 +13,7 @@ from suredenoise.engine.cluster import Cluster
 from suredenoise.io import ReadOptions
 from suredenoise.io.encoded import Mapper, in_threads
 from suredenoise.io.staging import Staging
+from suredenoise.methods import Method
 from suredenoise.result import Result
 from suredenoise.transform.wavelets import PERIODIC_MODES
 
@@ -30,7 +31,7 @@ class Streaming:
     staging: Staging
     cluster: Cluster | None
 
-    def analyze(self, data: LazyArray, method: str, **options: Any) -> Result:
+    def analyze(self, data: LazyArray, method: str | Method, **options: Any) -> Result:
         run_into = self.cluster.run_into if self.cluster else memory.run_into
         return analyze_into(self.staging.stage, run_into, data, method, **options)
 

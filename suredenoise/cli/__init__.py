@@ -12,8 +12,10 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Importing makes no garbage, and searching for it takes a tenth of a short run.
     gc.disable()
+    from suredenoise.batch.allocator import keep_freed_memory
     from suredenoise.cli.commands import commands
 
+    keep_freed_memory()
     gc.freeze()
     gc.enable()
     commands(prog_name="suredenoise")

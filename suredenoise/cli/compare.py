@@ -8,7 +8,7 @@ from typing import Any
 import click
 import numpy as np
 
-from suredenoise.batch.parts import noise_arguments, transform_arguments, view_of
+from suredenoise.batch.parts import noise_arguments, select, transform_arguments
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.single import read_input
 from suredenoise.cli.figures import check_figure, save_figure
@@ -63,8 +63,11 @@ def compare(
     if reference and (add_noise or not source):
         raise click.UsageError("--reference needs an INPUT, and cannot go with --add-noise")
     for_files = [settings.variance, settings.noise_from, settings.noise_region, settings.gain, settings.axes]
-    if not source and (any(for_files) or isinstance(settings.sigma, Path)):
+    for_files += [settings.channel_axis is not None, isinstance(settings.sigma, Path)]
+    if not source and any(for_files):
         raise click.UsageError("options about a file's axes or noise need an INPUT")
+    if settings.hybrid and "sureshrink" not in methods:
+        raise click.UsageError("--hybrid needs sureshrink among --methods")
     check_figure(plot, settings.overwrite, [source, reference])
     try:
         with progress_bar("Comparing") as progress:
@@ -84,9 +87,10 @@ def compare(
 compare.params[4:4] = SHARED
 
 
-def _usable(methods: list[str], dimensions: int) -> list[str]:
-    """All the methods means all that suit the data."""
-    return [name for name in methods if METHODS[name]().suits(dimensions) or methods != list(METHODS)]
+def _usable(methods: list[str], dimensions: int, settings: Settings) -> list[Any]:
+    """All the methods means all that suit the data. The hybrid stands beside the plain SureShrink."""
+    suited = [name for name in methods if METHODS[name]().suits(dimensions) or methods != list(METHODS)]
+    return [method for name in suited for method in dict.fromkeys([name, settings.method_named(name)])]
 
 
 def _on_signals(methods: list[str], level: float, settings: Settings, shared: dict[str, Any]) -> Any:
@@ -96,7 +100,7 @@ def _on_signals(methods: list[str], level: float, settings: Settings, shared: di
         shared = shared | {"sigma": settings.sigma[0]}
     elif settings.noise != "auto":
         shared = shared | {"noise": settings.noise}
-    return compare_signals(_usable(methods, 1), add_noise=level, **shared)
+    return compare_signals(_usable(methods, 1, settings), add_noise=level, **shared)
 
 
 def _on_file(
@@ -112,14 +116,16 @@ def _on_file(
     record = _read(source, settings)
     if record.others:
         say(f"note: the file holds {len(record.parts)} arrays, and the first is compared", err=True)
-    clean = view_of(_read(reference, settings), settings).data if reference else None
+    clean = select(_read(reference, settings), settings).data if reference else None
     if level:
-        clean = view_of(record, settings).data
+        clean = select(record, settings).data
         noise = np.random.default_rng(0).normal(0, level, record.data.shape)
         record = replace(record, data=(record.data + noise).astype(output_dtype(record.data.dtype)))
-    view = view_of(record, settings)
-    options = shared | view.axes | noise_arguments(record, view, settings)
-    return compare_methods(view.data, _usable(methods, len(view.layout.space)), reference=clean, **options)
+    selection = select(record, settings)
+    options = shared | selection.axes | noise_arguments(record, selection, settings)
+    return compare_methods(
+        selection.data, _usable(methods, len(selection.layout.space), settings), reference=clean, **options
+    )
 
 
 def _read(path: Path, settings: Settings) -> Record:

@@ -2,27 +2,29 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
 from suredenoise.batch.discovery import STREAM, Task, find_tasks
+from suredenoise.batch.journal import Journal
+from suredenoise.batch.local import run_here
 from suredenoise.batch.outcome import Outcome, read_report, write_report
-from suredenoise.batch.parts import View
+from suredenoise.batch.parts import Denoised
 from suredenoise.batch.remote import run_on_cluster
 from suredenoise.batch.settings import Settings
-from suredenoise.batch.single import Observer, run_task
+from suredenoise.batch.single import Observer
 from suredenoise.cli import summary
 from suredenoise.cli.figures import check_figure, check_new, draw_result, save_figure
 from suredenoise.cli.options import NEW_FILE, SHARED, make_settings
 from suredenoise.cli.terminal import Failure, progress_bar, say
+from suredenoise.core.interrupts import interrupts_held
 from suredenoise.core.threads import Runner, available_cores
 from suredenoise.engine.cluster import Cluster, connect
-from suredenoise.io import DTYPES, FileError, Record
+from suredenoise.io import DTYPES, FileError
 from suredenoise.methods import METHODS
-from suredenoise.result import Result
 
 _INTERRUPTED = 130
 _METHOD_LINES = "\n".join(f"  {name:<12} {method.summary}" for name, method in METHODS.items())
@@ -61,7 +63,7 @@ _METHOD_LINES = "\n".join(f"  {name:<12} {method.summary}" for name, method in M
 @click.option(
     "--skip-existing",
     is_flag=True,
-    help="Leave out the inputs whose output exists, to finish an earlier run.",
+    help="Finish an earlier run: leave out the inputs whose output it wrote, or that exists.",
 )
 @click.option(
     "--scheduler",
@@ -82,65 +84,84 @@ def denoise(
     A folder's tree is mirrored under -o. For a table on standard input or output, use - as the name.
     """
     settings = make_settings(options)
-    if settings.overwrite and settings.skip_existing:
-        raise click.UsageError("--overwrite and --skip-existing contradict each other; give one of them")
+    if settings.hybrid and settings.method != "sureshrink":
+        raise click.UsageError(f"--hybrid is an option of sureshrink, not of {settings.method}")
     companions = [p for p in (settings.sigma, settings.variance, settings.noise_from) if isinstance(p, Path)]
     replaceable, read = settings.overwrite or settings.skip_existing, [*map(Path, inputs), *companions]
     check_figure(plot, replaceable, read)
     check_new(report, "--report", replaceable, read)
     try:
-        earlier = read_report(report) if report and settings.skip_existing and report.exists() else None
+        earlier = read_report(report) if report and settings.skip_existing and report.exists() else []
         tasks = find_tasks(list(inputs), output, [path for path in (*companions, report, plot) if path])
     except ValueError as error:
         raise click.UsageError(str(error)) from None
     if plot and len(tasks) > 1:
         raise click.UsageError(f"--plot draws one file, and the inputs are {len(tasks)}")
+    journal = Journal(tasks, settings)
+    if settings.overwrite and settings.skip_existing and not journal.continues_a_run:
+        raise click.UsageError("--overwrite and --skip-existing contradict each other; give one of them")
 
     figures: list[Any] = []
 
-    def draw(record: Record, view: View, result: Result) -> None:
-        figures.append(draw_result(record, view, result, tasks[0].source.name))
+    def draw(done: Denoised) -> None:
+        figures.append(draw_result(done, tasks[0].source.name))
 
-    outcomes = _run(tasks, settings, jobs or available_cores(), draw if plot else None, scheduler)
-    status = int(any(outcome.status == "failed" for outcome in outcomes))
-    _print(outcomes, tasks, settings)
-    if len(outcomes) < len(tasks):
-        say("interrupted: no output is half-written, and --skip-existing finishes the job", err=True)
-        status = _INTERRUPTED
-    try:
+    troubles: list[str] = []
+    with suppress(KeyboardInterrupt), _cluster_at(scheduler) as cluster:
+        _run(journal, tasks, settings, jobs or available_cores(), draw if plot else None, cluster)
+    # The report comes before anything is printed, since printing can fail or wait for ever.
+    with suppress(KeyboardInterrupt), interrupts_held():
+        outcomes = [
+            journal.outcomes[name] for task in tasks if (name := str(task.source)) in journal.outcomes
+        ]
         if report:
-            write_report(report, outcomes, settings, earlier)
-        if plot and figures:
-            save_figure(figures[0], plot, settings.overwrite)
-    except (OSError, FileError) as error:
-        raise Failure(f"cannot write the report or plot: {error}") from None
-    sys.exit(status)
+            with _noting(troubles, f"the report {report}"):
+                write_report(report, outcomes, settings, earlier + journal.earlier_records())
+        journal.close(is_complete=len(outcomes) == len(tasks), is_reported=not troubles)
+    if plot and figures:
+        with _noting(troubles, f"the plot {plot}"):
+            save_figure(figures[0], plot, replaceable)
+    _print(outcomes, tasks, settings)
+    for trouble in troubles:
+        say(f"error: {trouble}", err=True)
+    if len(outcomes) < len(tasks):
+        advice = "; run it again with --skip-existing to finish the job" if len(tasks) > 1 else ""
+        say(f"interrupted: no output is half-written{advice}", err=True)
+        sys.exit(_INTERRUPTED)
+    sys.exit(int(bool(troubles) or any(outcome.status == "failed" for outcome in outcomes)))
 
 
 denoise.params[3:3] = SHARED
 
 
 def _run(
-    tasks: list[Task], settings: Settings, workers: int, observer: Observer | None, scheduler: str | None
-) -> list[Outcome]:
-    """The outcomes in the order of the tasks. After Ctrl-C, those that were finished."""
-    outcomes: dict[str, Outcome] = {}
-    try:
-        with _cluster_at(scheduler) as cluster, progress_bar("Denoising") as progress:
-            runner = Runner(workers, progress)
-            if cluster:
-                finished = run_on_cluster(tasks, settings, runner, observer, cluster)
-            elif len(tasks) == 1:
-                return [run_task(tasks[0], settings, runner, observer)]
-            else:
-                from suredenoise.batch.parallel import run_tasks  # multiprocessing is slow to import
+    journal: Journal,
+    tasks: list[Task],
+    settings: Settings,
+    workers: int,
+    observer: Observer | None,
+    cluster: Cluster | None,
+) -> None:
+    with interrupts_held():
+        admitted = journal.admit(tasks)
+    with progress_bar("Denoising") as progress:
+        runner = Runner(workers, progress)
+        if cluster:
+            finished = run_on_cluster(admitted, settings, runner, observer, cluster)
+        else:
+            finished = run_here(admitted, settings, runner, observer)
+        with closing(finished):
+            for count, (task, outcome) in enumerate(finished, 1):
+                journal.settle(task, outcome)
+                runner.report(count / len(admitted))
 
-                finished = run_tasks(tasks, settings, runner)
-            for outcome in finished:
-                outcomes[outcome.input] = outcome
-    except KeyboardInterrupt:
-        pass
-    return [outcomes[name] for task in tasks if (name := str(task.source)) in outcomes]
+
+@contextmanager
+def _noting(troubles: list[str], what: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, FileError) as error:
+        troubles.append(f"cannot write {what}: {error}")
 
 
 @contextmanager

@@ -7,10 +7,8 @@ from typing import Any
 
 import click
 
-from suredenoise.batch.parts import View
-from suredenoise.io import Record
+from suredenoise.batch.parts import Denoised
 from suredenoise.io.atomic import atomic
-from suredenoise.result import Result
 
 _EXTENSIONS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 
@@ -31,15 +29,16 @@ def check_figure(path: Path | None, overwrite: bool, inputs: Iterable[Path | Non
     check_new(path, "--plot", overwrite, inputs)
 
 
-def draw_result(record: Record, view: View, result: Result, title: str) -> Any:
+def draw_result(done: Denoised, title: str) -> Any:
     """The figure for a file's first array, with a table's own names and positions."""
     from suredenoise import plot
 
+    record, selection, result = done.part, done.selection, done.result
     labels: dict[str, Any] = {}
-    if record.axes == "NC" and view.layout.space_axes == (0,):
+    if record.axes == "NC" and selection.layout.space_axes == (0,):
         labels = {"positions": record.positions, "positions_label": record.positions_label}
         labels["names"] = record.labels
-    return plot.result(view.data, result, title=title, **labels, **view.axes)
+    return plot.result(selection.data, result, title=title, **labels, **selection.axes)
 
 
 def save_figure(figure: Any, path: Path, overwrite: bool) -> None:

@@ -75,6 +75,12 @@ def _axes(text: str) -> tuple[int | str, ...]:
         raise ValueError(f"give letters such as TYX, or numbers such as 0,1, not {text!r}") from None
 
 
+def _axis(text: str) -> int | str:
+    if len(axes := _axes(text)) != 1:
+        raise ValueError(f"give one axis, such as C or 0, not {text!r}")
+    return axes[0]
+
+
 def _region(text: str) -> tuple[tuple[int | None, int | None], ...]:
     try:
         spans = [[int(end) if end else None for end in span.split(":")] for span in names(text)]
@@ -147,6 +153,17 @@ SHARED = [
         "Default: space and depth.",
     ),
     _option(
+        "--channel-axis",
+        parse=_axis,
+        metavar="A",
+        help="The axis of channels that show the same thing, as colours do. Default: the file's colour.",
+    ),
+    _option(
+        "--hybrid",
+        is_flag=True,
+        help="With sureshrink: take the universal threshold in bands that look like noise alone.",
+    ),
+    _option(
         "--columns",
         parse=names,
         metavar="C",
@@ -156,7 +173,7 @@ SHARED = [
         "--datasets",
         parse=names,
         metavar="D",
-        help="The arrays of a Zarr or HDF5 file to denoise, by path. Default: every measurement.",
+        help="The arrays to denoise in a file that holds several, by name. Default: the measured ones.",
     ),
     _option("--decimal", type=click.Choice([".", ","]), help="A table's decimal mark, if it is ambiguous."),
     _option("--separator", metavar="S", help="A table's separator, if it is ambiguous."),

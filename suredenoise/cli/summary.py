@@ -24,33 +24,45 @@ def _counted(count: int, noun: str) -> str:
 def describe_file(outcome: Outcome) -> Iterator[str]:
     yield f"{outcome.input} -> {outcome.output}"
     for array in outcome.arrays[:_MOST_LISTED]:
-        if len(outcome.arrays) > 1:
+        if len(outcome.arrays) > 1 or (array.name and outcome.left and "N" not in array.axes):
             yield f"  {array.name or 'array'} {array.shape}:"
         for label, text in _rows(array):
             yield f"  {label:<9}{text}"
     if len(outcome.arrays) > _MOST_LISTED:
         yield f"  and {len(outcome.arrays) - _MOST_LISTED} more arrays, which --report lists"
+    if outcome.left:
+        yield f"  left     {_listed(outcome.left)}"
     if outcome.clipped:
         yield f"  clipped  {_counted(outcome.clipped, 'value')} to the range that the file stores"
 
 
 def _rows(array: ArrayOutcome) -> Iterator[tuple[str, str]]:
-    columns = array.axes == "NC" and array.labels
-    if columns:
-        yield "columns", _listed(array.labels)
+    if changed := _series(array):
+        yield changed
     elif len(array.shape) > 2 and array.axes != "YXS":
         axes = ", ".join(array.axes[axis].replace("?", str(axis)) for axis in array.transformed_axes)
         yield "axes", f"{axes or 'none'} of {array.axes.strip('?')} {array.shape}".replace("  ", " ")
     for topic, text in array.summary.items():
-        yield topic, text
-        if topic == "error" and columns and np.size(array.item_risks) == len(array.labels) > 1:
+        yield topic, f"{text}, from {array.noise_source}" if topic == "model" and array.noise_source else text
+        if topic == "error" and array.axes == "NC" and np.size(array.item_risks) == len(array.labels) > 1:
             risks = zip(array.labels, array.item_risks, strict=True)
             yield "", _listed([f"{label}: {math.sqrt(risk):.3g}" for label, risk in risks])
 
 
+def _series(array: ArrayOutcome) -> tuple[str, str] | None:
+    """Which series of a table or a recording were denoised."""
+    if array.axes == "CN":
+        return "rows", f"{array.shape[0]:,} of {array.shape[1]:,} points, each along itself"
+    return ("columns", _listed(array.labels)) if array.axes == "NC" and array.labels else None
+
+
 def describe_batch(outcomes: list[Outcome], method: str) -> Iterator[str]:
     statuses = Counter[str](outcome.status for outcome in outcomes)
-    words = {"failed": "failed", "skipped": "skipped since the output exists", "ignored": "held no table"}
+    words = {
+        "failed": "failed",
+        "skipped": "skipped since the output exists",
+        "ignored": "held no table",
+    }
     rest = "".join(f", {statuses[status]} {text}" for status, text in words.items() if statuses[status])
     yield f"{_counted(statuses['done'], 'file')} denoised with {method}{rest}"
     arrays = [array for outcome in outcomes for array in outcome.arrays]
@@ -60,9 +72,11 @@ def describe_batch(outcomes: list[Outcome], method: str) -> Iterator[str]:
     if gains := [array.gain for array in arrays if array.gain is not None]:
         span = f"{min(gains):.1f} to {max(gains):.1f}"
         yield f"  error    about {median(gains):.1f} dB less than before (median; {span})"
-    columns = Counter(array.labels for array in arrays if array.axes == "NC" and array.labels)
-    for labels, count in columns.most_common(_MOST_LISTED):
-        yield f"  columns  {_listed(labels)} (in {count})"
+    changed = Counter(_series(array) or ("arrays", array.name) for array in arrays)
+    left = Counter(("left", _listed(outcome.left)) for outcome in outcomes)
+    for (topic, text), count in (*changed.most_common(_MOST_LISTED), *left.most_common(_MOST_LISTED)):
+        if text:
+            yield f"  {topic:<9}{text} (in {count})"
     if clipped := sum(outcome.clipped for outcome in outcomes):
         yield f"  clipped  {_counted(clipped, 'value')} to the range that the files store"
 

@@ -1,5 +1,6 @@
 """Writing to the terminal."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from typing import Any
 
 import click
 
+from suredenoise.core.text import printable
 from suredenoise.core.threads import Progress
 
 _PATIENCE = 0.4
@@ -15,10 +17,21 @@ _PATIENCE = 0.4
 
 
 def say(line: str, *, err: bool = False) -> None:
-    """Print one line. Control characters from names and cells are shown, not obeyed."""
-    shown = "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in line)
-    encoding = (sys.stderr if err else sys.stdout).encoding or "ascii"
-    click.echo(shown.encode(encoding, "backslashreplace").decode(encoding), err=err)
+    """Print one line. Control characters from names and cells are shown, not obeyed.
+
+    A stream that is closed or full costs only what was to be said on it.
+    """
+    stream = sys.stderr if err else sys.stdout
+    if stream is None:
+        return
+    encoding = stream.encoding or "ascii"
+    try:
+        click.echo(printable(line).encode(encoding, "backslashreplace").decode(encoding), err=err)
+    except OSError as error:
+        # Or Python would fail on what is left in the buffer as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if not err and not isinstance(error, BrokenPipeError):
+            raise Failure(f"cannot write to standard output: {error.strerror}") from None
 
 
 class Failure(click.ClickException):
@@ -31,7 +44,7 @@ class Failure(click.ClickException):
 @contextmanager
 def progress_bar(description: str) -> Iterator[Progress | None]:
     """A callback that draws a bar on standard error, if that is a terminal."""
-    if not sys.stderr.isatty():
+    if sys.stderr is None or not sys.stderr.isatty():
         yield None
         return
     start = monotonic()

@@ -1,12 +1,6 @@
 """Batches lose nothing."""
 
 import json
-import multiprocessing
-import os
-import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +8,6 @@ import pytest
 from samples import load_photo, save_photo
 
 import suredenoise as sd
-from suredenoise.batch import single
 
 NAMES = ["a.png", "day 1/a.png", "day 1/b.png", "day[2]/a.png"]
 
@@ -83,37 +76,3 @@ def test_skipping_continues_the_report(run, photos):
     run("denoise in/a.png -o out/ --report r.json")
     assert "1 skipped" in run("denoise in -o out --report r.json --skip-existing").stdout
     assert [record["status"] for record in json.loads(Path("r.json").read_text())] == ["done"] * 4
-
-
-@pytest.mark.skipif(
-    multiprocessing.get_all_start_methods()[0] != "fork", reason="the patch must reach workers"
-)
-def test_a_file_that_kills_its_process_fails_alone(run, photos, monkeypatch):
-    read = single.read_input
-    monkeypatch.setattr(
-        single, "read_input", lambda path, *rest: os._exit(9) if path.name == "b.png" else read(path, *rest)
-    )
-    assert "b.png: its process died" in run("denoise in -o out -j 2", status=1).stderr
-    assert files("out") == [name for name in NAMES if not name.endswith("b.png")]
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs process groups")
-@pytest.mark.parametrize(("sent", "status"), [("SIGINT", 130), ("SIGTERM", 130), ("SIGKILL", -9)])
-def test_an_interrupted_run_leaves_whole_files_and_can_be_finished(run, sent, status):
-    save_photo("in/0.png", side=256)
-    for index in range(1, 300):
-        Path(f"in/{index}.png").hardlink_to("in/0.png")
-    command = [sys.executable, "-m", "suredenoise", "denoise", "in", "-o", "out", "-j", "2"]
-    process = subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
-    )
-    while not list(Path("out").glob("[0-9]*")) and process.poll() is None:
-        time.sleep(0.005)
-    # A terminal's Ctrl-C reaches the workers too; a kill reaches the parent alone.
-    (os.killpg if sent == "SIGINT" else os.kill)(process.pid, getattr(signal, sent))
-    errors = process.communicate(timeout=60)[1]  # the pipes close when the last worker has gone
-    assert process.returncode == status
-    assert b"Traceback" not in errors
-    run("denoise in -o out --skip-existing")
-    assert files("out") == files("in")
-    assert len({path.read_bytes() for path in Path("out").iterdir()}) == 1

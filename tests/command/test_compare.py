@@ -30,6 +30,12 @@ def test_added_noise_is_scored_against_the_input(run):
     assert 0 < rows[1]["mse"] < rows[0]["mse"] < 30**2 / 2
 
 
+def test_the_hybrid_stands_beside_the_plain_rule(run):
+    rows = json.loads(run("compare --hybrid --methods sureshrink --json").stdout)
+    assert [row["method"] for row in rows[:2]] == ["sureshrink", "sureshrink(hybrid=True)"]
+    assert rows[0]["mse"] != rows[1]["mse"]
+
+
 @pytest.mark.parametrize(
     ("options", "status", "cause"),
     [

@@ -10,6 +10,7 @@ from PIL import Image
 from samples import colour_photo, gain, load_photo, noisy, photo, save_photo, signal
 
 import suredenoise as sd
+from suredenoise.batch.settings import Settings
 
 
 def save_table(path, header, *columns):
@@ -44,6 +45,31 @@ def test_plot_report_and_conversion(run):
     (record,) = json.loads(Path("r.json").read_text())
     assert (record["version"], record["status"], record["settings"]["shifts"]) == (1, "done", "all")
     assert record["arrays"][0]["risk"] == expected.risk
+
+
+def test_the_hybrid_and_the_channel_axis(run):
+    values = noisy(np.moveaxis(colour_photo(), 2, 0), 15)
+    np.save("a.npy", values)
+    run("denoise a.npy --hybrid --channel-axis 0")
+    expected = sd.denoise(values, sd.SureShrink(hybrid=True), channel_axis=0)
+    np.testing.assert_array_equal(np.load("a.denoised.npy"), expected)
+    tifffile.imwrite("a.tif", values.astype("f4"), imagej=True, metadata={"axes": "CYX"})
+    run("denoise a.tif --hybrid --channel-axis C")
+    np.testing.assert_allclose(tifffile.imread("a.denoised.tif"), expected, atol=0.05)
+
+
+@pytest.mark.parametrize("is_still", [True, False])
+def test_time_is_advised_where_frames_are_alike(run, is_still):
+    scenes = [np.roll(photo(96), 0 if is_still else 37 * at**2, (0, 1)) for at in range(12)]
+    tifffile.imwrite("a.tif", noisy(np.array(scenes), 15).astype("f4"), imagej=True, metadata={"axes": "TYX"})
+    assert ("--axes TYX" in run("denoise a.tif").stderr) == is_still
+    assert "--axes" not in run("denoise a.tif --axes TYX --overwrite").stderr
+
+
+def test_the_history_line_has_the_options_given_and_no_folders():
+    settings = Settings("blend", Path("/home/someone/s.npy"), noise_region=((None, 40), (8, 9)), hybrid=True)
+    options = "--method blend --sigma s.npy --noise-region :40,8:9 --hybrid"
+    assert settings.history == f"suredenoise {sd.__version__} {options}"
 
 
 @pytest.mark.parametrize(
@@ -150,7 +176,9 @@ def test_each_way_to_describe_the_noise(run):
         ("--sigma -1", "--sigma"),
         ("--sigma nan", "--sigma"),
         ("--wavelet dmey", "does not reconstruct"),
-        ("--method best", "sureshrink"),
+        ("--method finest", "sureshrink"),
+        ("--hybrid --method blend", "option of sureshrink"),
+        ("--channel-axis 0,1", "one axis"),
         ("--shifts 0", "--shifts"),
         ("--mode wrap", "periodization"),
         ("--axes 0,x", "--axes"),

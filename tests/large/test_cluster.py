@@ -101,3 +101,19 @@ def test_a_scheduler_that_does_not_answer(image, command, monkeypatch):
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         assert "no Dask scheduler answers" in command(image, "--scheduler", address, status=1)
     assert "give the scheduler's address" in command(image, "--scheduler", "", status=1)
+
+
+def test_a_file_that_appears_while_the_cluster_works_is_not_replaced(
+    client, tmp_path, noisy, command, monkeypatch
+):
+    np.save(tmp_path / "a.npy", noisy(50, 60))
+    send = cluster.Cluster.as_completed
+
+    def send_as_a_file_appears(*arguments):
+        (tmp_path / "b.npy").write_text("mine")
+        return send(*arguments)
+
+    monkeypatch.setattr(cluster.Cluster, "as_completed", send_as_a_file_appears)
+    options = ("-o", tmp_path / "b.npy", "--scheduler", client.scheduler.address)
+    assert "--overwrite" in command(tmp_path / "a.npy", *options, status=1)
+    assert (tmp_path / "b.npy").read_text() == "mine"

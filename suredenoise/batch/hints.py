@@ -1,0 +1,38 @@
+"""Cheap trials that tell when another option would do much better."""
+
+from typing import Any
+
+import numpy as np
+
+from suredenoise.api import analyze
+from suredenoise.core.layout import SHORTEST_AXIS, Layout
+from suredenoise.core.lazy_array import loaded
+from suredenoise.result import Result
+
+_MOST_FRAMES = 16
+_CROP_SAMPLES = 64**2
+_MUCH = 1.5
+"""In decibels."""
+
+
+def through_time(data: Any, letters: str, layout: Layout, result: Result) -> str | None:
+    """The advice to denoise a series of images through time too, if SURE favours that on a central crop."""
+    series = [a for a in layout.item_axes if letters[a] in "TI" and layout.shape[a] >= SHORTEST_AXIS]
+    if not series or len(layout.space) < 2 or result.risk is None:
+        return None
+    side = round(_CROP_SAMPLES ** (1 / len(layout.space)))
+    sides = dict.fromkeys(layout.space_axes, side) | {series[0]: _MOST_FRAMES}
+    region = []
+    for axis, length in enumerate(layout.shape):
+        kept = min(sides.get(axis, 1), length)
+        region.append(slice((length - kept) // 2, (length + kept) // 2))
+    crop = loaded(data[tuple(region)])
+    apart = analyze(crop, noise="white", axes=layout.space_axes, workers=1)
+    if not apart.risk:
+        return None
+    axes = sorted([series[0], *layout.space_axes])
+    together = analyze(crop, sigma=np.sqrt(np.mean(np.square(apart.noise.sigma))), axes=axes, workers=1)
+    if together.risk is None or together.risk * 10 ** (_MUCH / 10) > apart.risk:
+        return None
+    option = "".join(letters[axis] for axis in axes)
+    return f"Neighbouring frames are alike, so denoising across them with --axes {option} would gain much."

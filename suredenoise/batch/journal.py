@@ -1,0 +1,193 @@
+"""Putting outputs in place exactly once, and remembering enough for a later run to finish this one.
+
+Whoever denoises a file writes a *draft* in a hidden folder. Only the command's own process moves a draft into
+place, so a worker can die, or be run twice, without touching an output or an input that it replaces.
+
+The *journal* is a hidden file of JSON lines, which a run removes when it ends. Each line holds an output's
+path and the stamp of a file there: either one that the run set out to replace, or one that it finished, with
+its record. A line is written before the move that it is about, and counts only while its stamp matches.
+"""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from suredenoise.batch.discovery import STREAM, Task
+from suredenoise.batch.outcome import Outcome, as_record, failure
+from suredenoise.batch.settings import Settings
+from suredenoise.core.interrupts import interrupts_held
+from suredenoise.io import FileError
+from suredenoise.io.atomic import TEMPORARY_PREFIX, atomic
+
+_SUFFIX = ".journal"
+_ONCE = "An interrupted run had denoised this in place already, so it was not denoised again."
+
+
+def _stamp(path: Path | str) -> list[int] | None:
+    """What tells a file from its replacement, and survives a rename."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    return [status.st_size, status.st_mtime_ns]
+
+
+@dataclass(frozen=True)
+class _Entry:
+    journal: Path
+    output: str
+    record: dict[str, Any] | None
+    """`None` for a file that was to be replaced."""
+
+
+def _valid_entries(journal: Path) -> Iterable[_Entry]:
+    with suppress(OSError), journal.open("rb") as lines:
+        for line in lines:
+            with suppress(ValueError, KeyError, TypeError):  # a kill can cut the last line short
+                fields = json.loads(line)
+                if _stamp(fields["output"]) == fields["stamp"]:
+                    yield _Entry(journal, fields["output"], fields["record"])
+
+
+def _claim(journal: BinaryIO) -> bool:
+    """Lock a journal until it is closed, unless its run is still going. Windows guards open files itself."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:  # Some network disks have no locks.
+            return not isinstance(error, BlockingIOError)
+    return True
+
+
+class Journal:
+    """One run's dealings with its outputs. `outcomes` holds what has been settled, by input."""
+
+    def __init__(self, tasks: list[Task], settings: Settings) -> None:
+        self.outcomes: dict[str, Outcome] = {}
+        self._tasks, self._settings = [task for task in tasks if task.target != STREAM], settings
+        self._name = TEMPORARY_PREFIX + os.urandom(8).hex()
+        self._folders = {folder: folder.resolve() for folder in {task.target.parent for task in self._tasks}}
+        self._stream: BinaryIO | None = None
+        self._unwritten: list[dict[str, Any]] = []
+        pattern = f"{TEMPORARY_PREFIX}*{_SUFFIX}"
+        self._earlier = [path for folder in set(self._folders.values()) for path in folder.glob(pattern)]
+        self._entries = [entry for journal in self._earlier for entry in _valid_entries(journal)]
+        self._stale = {entry.output for entry in self._entries if entry.record is None}
+        self._finished = {entry.output: entry.record for entry in self._entries if entry.record}
+
+    def _key(self, task: Task) -> str:
+        return os.path.join(self._folders[task.target.parent], task.target.name)  # noqa: PTH118
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        return set(map(self._key, self._tasks))
+
+    @property
+    def continues_a_run(self) -> bool:
+        return any(entry.output in self._keys for entry in self._entries)
+
+    def earlier_records(self) -> list[dict[str, Any]]:
+        """The records of outputs that an interrupted run finished."""
+        return [record for task in self._tasks if (record := self._finished.get(self._key(task)))]
+
+    def admit(self, tasks: list[Task]) -> list[Task]:
+        """The tasks that are to be run, with their drafts. The others are settled."""
+        admitted = []
+        for task in tasks:
+            verdict = self._verdict(task)
+            if isinstance(verdict, Outcome):
+                self.outcomes[verdict.input] = verdict
+            else:
+                admitted.append(verdict)
+        replaced = [task for task in admitted if task.replaces and os.path.lexists(task.target)]
+        if replaced and len(tasks) > 1:
+            self._unwritten = [self._line(task, task.target, None) for task in replaced]
+            with suppress(OSError):  # Then no output can be moved there either, and each failure says why.
+                os.fsync(self._flush(replaced[0]).fileno())
+        return admitted
+
+    def _verdict(self, task: Task) -> Task | Outcome:
+        names, settings = (str(task.source), str(task.target)), self._settings
+        if task.problem:
+            return Outcome(*names, "failed", task.problem)
+        if task.target == STREAM:
+            return task
+        replaces = settings.overwrite
+        if os.path.lexists(task.target) and not _is_empty_folder(task.target):
+            key = self._key(task)
+            if settings.skip_existing and key not in self._stale:
+                return Outcome(*names, "skipped")
+            if not (settings.skip_existing or settings.overwrite):
+                advice = "use --overwrite to replace it, or --skip-existing"
+                return Outcome(*names, "failed", f"{task.target} exists; {advice}")
+            if key in self._finished and task.source.resolve() == task.target.resolve():
+                return Outcome(*names, "skipped", notes=(_ONCE,))
+            replaces = True
+        draft = Path(self._folders[task.target.parent], self._name, task.target.name)
+        return replace(task, draft=draft, replaces=replaces)
+
+    def settle(self, task: Task, outcome: Outcome) -> None:
+        """Take a task's outcome, and move its draft into place if it has one."""
+        with interrupts_held():
+            if outcome.status == "done" and task.draft:
+                try:
+                    self._unwritten.append(self._line(task, task.draft, as_record(outcome, self._settings)))
+                    self._flush(task)
+                    with atomic(task.target, overwrite=task.replaces) as temporary:
+                        task.draft.rename(temporary)
+                except (OSError, FileError) as error:
+                    outcome = failure(task, error)
+            self.outcomes[outcome.input] = outcome
+
+    def _line(self, task: Task, file: Path, record: dict[str, Any] | None) -> dict[str, Any]:
+        return {"output": self._key(task), "stamp": _stamp(file), "record": record}
+
+    def _flush(self, task: Task) -> BinaryIO:
+        if self._stream is None:
+            self._stream = (self._folders[task.target.parent] / (self._name + _SUFFIX)).open("xb")
+            _claim(self._stream)
+        self._stream.writelines(json.dumps(line).encode() + b"\n" for line in self._unwritten)
+        self._stream.flush()
+        self._unwritten.clear()
+        return self._stream
+
+    def close(self, *, is_complete: bool, is_reported: bool) -> None:
+        """Remove the drafts, and the journals that hold nothing which a later run would need."""
+        self._remove_drafts(self._name)
+        if self._stream:
+            with suppress(OSError):
+                self._stream.close()
+            own = Path(self._stream.name)
+            owes_files = not is_complete and any(entry.record is None for entry in _valid_entries(own))
+            if is_reported and not owes_files:
+                own.unlink(missing_ok=True)
+        if is_complete and is_reported:
+            needed = {entry.journal for entry in self._entries if entry.output not in self._keys}
+            for journal in set(self._earlier) - needed:
+                with suppress(OSError):
+                    self._clear_away(journal)
+
+    def _clear_away(self, journal: Path) -> None:
+        with journal.open("r+b") as stream:
+            if not _claim(stream):
+                return
+        journal.unlink()
+        self._remove_drafts(journal.stem)
+
+    def _remove_drafts(self, name: str) -> None:
+        for folder in self._folders.values():
+            shutil.rmtree(folder / name, ignore_errors=True)
+
+
+def _is_empty_folder(path: Path) -> bool:
+    """A place made ready for an output that is a folder."""
+    return not path.suffix and path.is_dir() and not any(path.iterdir())
