@@ -1,6 +1,5 @@
 """Files in, and the same kind of files out."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from suredenoise.core.lazy_array import LazyArray, is_dask
+from suredenoise.core.lazy_array import LazyArray, is_dask, whole
 from suredenoise.io.atomic import OutputExists, atomic
 from suredenoise.io.conversion import plan
 from suredenoise.io.encoded import Encoded, Mapper, encode, in_threads
@@ -44,10 +43,6 @@ __all__ = [
     "split_extension",
     "write",
 ]
-
-# Without a handler, Python prints these libraries' remarks. A program that sets up logging still gets them.
-for _library in ("imagecodecs", "tifffile", "PIL"):
-    logging.getLogger(_library).addHandler(logging.NullHandler())
 
 _AUTOMATIC = ReadOptions()
 
@@ -128,7 +123,8 @@ def write(
             arrays: list[Any] = []
             for part, gain in zip(record.parts, planned.gains, strict=True):
                 if isinstance(part.data, np.ndarray):
-                    stored, clipped = encode(part.data, storage_of(part), gain)
+                    storage = storage_of(part).within(whole(part.data.shape), part.data.shape)
+                    stored, clipped = encode(part.data, storage, gain)
                     arrays.append(stored)
                     counts.append([clipped])
                 else:

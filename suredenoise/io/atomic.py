@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from suredenoise.io.formats import split_extension
+from suredenoise.io.formats import format_of, split_extension
 from suredenoise.io.record import FileError
 
 TEMPORARY_PREFIX = ".suredenoise-"
@@ -26,27 +26,37 @@ def atomic(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
 
     It becomes `path` when the block ends, and is removed if the block fails. Missing parents are created.
     """
-    if not overwrite and os.path.lexists(path):
+    if not overwrite and os.path.lexists(path) and not _is_empty_folder(path):
         raise OutputExists
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = _hidden_sibling(path)
     try:
         yield temporary
-        if temporary.is_dir():
-            _publish_directory(temporary, path, overwrite)
-        else:
-            _publish_file(temporary, path, overwrite)
+        if temporary.is_file():
+            with temporary.open("r+b") as stream:
+                os.fsync(stream.fileno())  # Network disks report that they are full only now.
+        publish(temporary, path, overwrite)
     finally:
         _remove(temporary)
+
+
+def publish(finished: Path, path: Path, overwrite: bool) -> None:
+    """Move a finished file or directory to `path`, on the same disk. A file may keep its old name too."""
+    if finished.is_dir():
+        _publish_directory(finished, path, overwrite)
+    else:
+        _publish_file(finished, path, overwrite)
 
 
 def _hidden_sibling(path: Path) -> Path:
     return path.with_name(TEMPORARY_PREFIX + os.urandom(8).hex() + split_extension(path)[1])
 
 
+def _is_empty_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink() and not any(path.iterdir())
+
+
 def _publish_file(temporary: Path, path: Path, overwrite: bool) -> None:
-    with temporary.open("r+b") as stream:
-        os.fsync(stream.fileno())  # Network disks report that they are full only now.
     if overwrite:
         if path.is_file():
             shutil.copymode(path, temporary)
@@ -59,9 +69,15 @@ def _publish_file(temporary: Path, path: Path, overwrite: bool) -> None:
 
 
 def _publish_directory(temporary: Path, path: Path, overwrite: bool) -> None:
+    if _is_empty_folder(path):
+        path.rmdir()
     if not (overwrite and os.path.lexists(path)):
         _rename_to_free_name(temporary, path)
         return
+    if path.is_dir() and format_of(path).name != "zarr":  # Any other folder may hold the user's own files.
+        strangers = sorted(entry.name for entry in path.iterdir() if not (temporary / entry.name).exists())
+        if strangers:
+            raise FileError(f"{path} also holds {strangers[0]}, which would be lost; choose a new folder")
     old = path.rename(_hidden_sibling(path))  # A rename cannot replace a directory that has content.
     try:
         temporary.rename(path)

@@ -17,7 +17,7 @@ _KINDS = {format.name: format.kind for format in FORMATS}
 
 
 @dataclass(frozen=True)
-class Plan:
+class Conversion:
     """A record laid out for `format`. Unless that is a table, each part's metadata has its new storage."""
 
     format: Format
@@ -27,7 +27,7 @@ class Plan:
     notes: tuple[str, ...] = ()
 
 
-def plan(path: Path, record: Record, dtype: DTypeLike | None) -> Plan:
+def plan(path: Path, record: Record, dtype: DTypeLike | None) -> Conversion:
     """Plan a write from shapes and types, or raise `FileError` if it would lose what was not given up."""
     target = format_of(path)
     module = target.load()
@@ -52,7 +52,7 @@ def plan(path: Path, record: Record, dtype: DTypeLike | None) -> Plan:
         raise FileError(f"the input has {len(record.parts)} parts, and this format holds one; write {advice}")
     if target.kind == "table":
         _check_table(path, record, wanted, from_table)
-        return Plan(target, record, notes=tuple(notes))
+        return Conversion(target, record, notes=tuple(notes))
 
     parts, gains = [], []
     for part in record.parts:
@@ -60,17 +60,19 @@ def plan(path: Path, record: Record, dtype: DTypeLike | None) -> Plan:
         storage = source if own and wanted is None else _choose(source.unscaled, wanted, path, module.TYPES)
         if own and wanted and storage.is_integer and not source.is_scaled:
             storage = storage.with_blank(source.blank)
-        if not own and wanted is None and storage.dtype == source.dtype and not source.is_scaled:
+        has_gaps = np.any(getattr(part.data, "mask", False))
+        same_numbers = wanted is None and storage.dtype == source.dtype and not source.is_scaled
+        if not own and same_numbers and isinstance(part.data, np.ndarray) and not has_gaps:
             storage = replace(storage, original=source.original)
         if part.data.dtype.kind == "c" and storage.dtype.kind != "c":
             raise FileError(f"{storage.name} cannot hold complex values")
-        if np.any(getattr(part.data, "mask", False)):
+        if has_gaps and storage.original is None:
             storage.require_room_for_gaps()
-        gains.append(1 if wanted is None else _gain(source.unscaled, storage, target))
+        gains.append(_gain(source.unscaled, storage, target) if wanted or target.kind == "audio" else 1)
         arranged = part if own else replace(module.arrange(part), format="")
         parts.append(with_metadata(arranged, {"storage": storage}))
     notes += [f"values were multiplied by {gain:.6g} to keep full scale" for gain in set(gains) - {1}]
-    return Plan(target, replace(parts[0], others=tuple(parts[1:])), tuple(gains), tuple(notes))
+    return Conversion(target, replace(parts[0], others=tuple(parts[1:])), tuple(gains), tuple(notes))
 
 
 def _with_usable_arrays(record: Record, target: Format) -> Record:

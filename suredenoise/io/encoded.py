@@ -25,6 +25,10 @@ def in_threads(function: Callable[[Any], Any], tasks: Iterable[Any], workers: in
         pool.shutdown(cancel_futures=True)
 
 
+def _encode_region(values: LazyArray, region: Region, storage: Storage, gain: float) -> tuple[Array, int]:
+    return encode(values.read(region), storage.within(region, values.shape), gain)
+
+
 def encode(values: Array, storage: Storage, gain: float) -> tuple[Array, int]:
     return storage.encode(values if gain == 1 else values * np.float64(gain))
 
@@ -43,12 +47,14 @@ class Encoded(LazyArray):
         self.shape, self.dtype = self.values.shape, self.storage.dtype
 
     def read(self, region: Region) -> Array:
-        stored, clipped = encode(self.values.read(region), self.storage, self.gain)
+        stored, clipped = _encode_region(self.values, region, self.storage, self.gain)
         self.clipped.append(clipped)
         return stored
 
     def transpose(self, axes: Sequence[int]) -> "Encoded":
-        return replace(self, values=self.values.transpose(axes))
+        original = self.storage.original
+        storage = replace(self.storage, original=None if original is None else original.transpose(axes))
+        return replace(self, values=self.values.transpose(axes), storage=storage)
 
 
 def fill(target: Any, values: Any, chunk: Shape) -> None:
@@ -62,5 +68,5 @@ def fill(target: Any, values: Any, chunk: Shape) -> None:
 
 
 def _store(target: Any, values: LazyArray, storage: Storage, gain: float, region: Region) -> int:
-    target[region], clipped = encode(values.read(region), storage, gain)
+    target[region], clipped = _encode_region(values, region, storage, gain)
     return clipped

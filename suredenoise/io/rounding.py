@@ -49,7 +49,8 @@ def _measure(data: Any, storage: Storage, gain: float) -> Rounding:
     for region in runs(data.shape, BLOCK_SAMPLES):
         values = loaded(data[region])
         given = np.asarray(values)
-        written = np.asarray(storage.decode(encode(values, storage, gain)[0]))
+        local = storage.within(region, data.shape)
+        written = np.asarray(local.decode(encode(values, local, gain)[0]))
         present = np.isfinite(given) & ~getattr(values, "mask", np.False_)
         if not present.all():
             given, written = given[present], written[present]

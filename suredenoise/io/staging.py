@@ -20,7 +20,7 @@ _MASK = np.dtype(bool)
 
 
 @dataclass(frozen=True)
-class Stage:
+class TileFolder:
     """A folder with a file for each region assigned. No two tasks share a file, and any can be run again."""
 
     folder: Path
@@ -74,8 +74,8 @@ class Staging:
 
     folder: Path
 
-    def stage(self, shape: Shape, dtype: np.dtype[Any]) -> Stage:
-        stage = Stage(self.folder / os.urandom(4).hex(), shape, dtype)
+    def stage(self, shape: Shape, dtype: np.dtype[Any]) -> TileFolder:
+        stage = TileFolder(self.folder / os.urandom(4).hex(), shape, dtype)
         stage.folder.mkdir(parents=True)
         needed, free = np.prod(shape, dtype=float) * dtype.itemsize, shutil.disk_usage(stage.folder).free
         if needed > free:

@@ -1,13 +1,14 @@
 """How a file stores its values. All rounding and clipping happens here."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from suredenoise.core.arrays import Array
-from suredenoise.core.lazy_array import LazyArray
+from suredenoise.core.arrays import Array, Region, Shape
+from suredenoise.core.lazy_array import LazyArray, loaded
 from suredenoise.io.record import FileError, Record
 
 INTEGERS = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64")
@@ -24,12 +25,17 @@ class Storage:
     dtype: np.dtype[Any]
     limits: tuple[int, int] | None = None
     """The valid integers, where they are fewer than the type's."""
-    scale: float = 1
-    zero: float = 0
+    scale: Any = 1
+    zero: Any = 0
+    """Like `scale`, a number, or an array with one for each channel or frame that broadcasts to the data."""
     blank: float | None = None
     """What is stored in place of a missing value."""
-    original: Array | None = field(default=None, repr=False)
-    """What was stored, where it could not be recovered from a float64 value."""
+    marks: tuple[float, ...] = ()
+    """Further stored numbers that mean missing."""
+    valid: tuple[Any, Any] | None = None
+    """The least and greatest stored number that is not missing."""
+    original: Any = field(default=None, repr=False)
+    """What was stored, where a float64 value or a mask could not give it back."""
 
     @classmethod
     def of(cls, dtype: DTypeLike, bits: int | None = None) -> "Storage":
@@ -48,7 +54,7 @@ class Storage:
 
     @property
     def is_scaled(self) -> bool:
-        return (self.scale, self.zero) != (1, 0)
+        return bool(np.count_nonzero(self.scale - 1) or np.count_nonzero(self.zero))
 
     @property
     def range(self) -> tuple[int, int]:
@@ -68,7 +74,11 @@ class Storage:
         """The plain storage that holds the same values."""
         if not self.is_scaled:
             return Storage(self.dtype, self.limits)
-        fills_type = self.limits and not self.zero and self.limits[1] * self.scale == np.iinfo(self.dtype).max
+        fills_type = (
+            self.limits
+            and not np.any(self.zero)
+            and np.all(self.limits[1] * self.scale == np.iinfo(self.dtype).max)
+        )
         return Storage.of(self.dtype if fills_type else np.result_type(self.dtype, np.float64))
 
     def holds(self, other: "Storage") -> bool:
@@ -80,30 +90,55 @@ class Storage:
         return self.range[0] <= other.range[0] and other.range[1] <= self.range[1]
 
     def decode(self, stored: Array) -> Array:
-        """The values of stored numbers, masked where they are blank."""
-        values = stored.astype(self.unscaled.dtype, copy=False)
+        """The values of stored numbers, masked where they mean missing or were masked already."""
+        numbers = np.asarray(stored)
+        values = numbers.astype(self.unscaled.dtype, copy=False)
         if self.is_scaled:
             values = values * self.scale + self.zero
-        if self.blank is not None and (missing := stored == self.blank).any():
-            return np.ma.MaskedArray(values, missing)
-        return values
+        missing = getattr(stored, "mask", np.False_)  # Not through numpy.ma, which is slow to import.
+        for mark in self._all_marks:
+            missing = missing | _is_mark(numbers, mark)
+        if self.valid:
+            missing = missing | (numbers < self.valid[0]) | (numbers > self.valid[1])
+        return np.ma.MaskedArray(values, missing) if missing.any() else values
 
     def encode(self, values: Array) -> tuple[Array, int]:
         """The numbers to store, and how many were clipped."""
-        data = np.asarray(values)
-        masked = getattr(values, "mask", np.False_)  # Not through numpy.ma, which is slow to import.
+        data, masked = np.asarray(values), getattr(values, "mask", np.False_)
         unchanged = None
-        if self.original is not None and self.original.shape == data.shape:
-            unchanged = (np.asarray(self.decode(self.original)).astype(data.dtype) == data) & ~masked
+        if isinstance(self.original, np.ndarray) and self.original.shape == data.shape:
+            before = self.decode(self.original)
+            was_masked = getattr(before, "mask", np.False_)
+            unchanged = (masked == was_masked) & (masked | (np.asarray(before).astype(data.dtype) == data))
+            data, masked = np.where(unchanged, 0, data), masked & ~unchanged
         if self.is_scaled:
             data = (data.astype(np.result_type(data, np.float64)) - self.zero) / self.scale
         stored, clipped = (
             self._to_integers(data, masked) if self.is_integer else self._to_floats(data, masked)
         )
-        if unchanged is not None and self.original is not None:
-            stored = np.where(unchanged, self.original.astype(self.dtype), stored)
+        if unchanged is not None:
+            stored = np.where(unchanged, np.asarray(self.original, self.dtype), stored)
             clipped = clipped & ~unchanged
         return stored, int(np.count_nonzero(clipped))
+
+    def within(self, region: Region, shape: Shape) -> "Storage":
+        """The storage of one region of data that has this shape."""
+
+        def cut(numbers: Any) -> Any:
+            return np.broadcast_to(numbers, shape)[region] if np.ndim(numbers) else numbers
+
+        has_original = self.original is not None and self.original.shape == shape
+        return replace(
+            self,
+            scale=cut(self.scale),
+            zero=cut(self.zero),
+            valid=self.valid and (cut(self.valid[0]), cut(self.valid[1])),
+            original=loaded(self.original[region]) if has_original else None,
+        )
+
+    @property
+    def _all_marks(self) -> tuple[float, ...]:
+        return self.marks if self.blank is None else (self.blank, *self.marks)
 
     def require_room_for_gaps(self) -> None:
         """Raise unless missing values can be stored."""
@@ -119,6 +154,15 @@ class Storage:
             for component in (stored.real, stored.imag) if self.dtype.kind == "c" else (stored,):
                 largest = np.finfo(self.dtype).max
                 np.clip(component, -largest, largest, out=component, where=clipped)
+        if self.valid:
+            outside = ((stored < self.valid[0]) | (stored > self.valid[1])) & np.isfinite(stored) & ~masked
+            stored = np.where(outside, np.clip(stored, *self.valid).astype(self.dtype), stored)
+            clipped = clipped | outside
+        for mark in self._all_marks:
+            if (taken := _is_mark(stored, mark) & ~masked).any():  # Or a value would become a gap.
+                precision = np.finfo(self.dtype)
+                beside = mark * (1 - 8 * float(precision.eps)) or precision.smallest_normal
+                stored = np.where(taken, self.dtype.type(beside), stored)
         if masked.any():
             stored = np.where(masked, self.dtype.type(np.nan if self.blank is None else self.blank), stored)
         return stored, clipped
@@ -133,32 +177,57 @@ class Storage:
             missing = missing | np.isnan(whole)
             # The greatest 64-bit integers round up as floats, and would wrap.
             floor, ceiling = low, high if float(high) == high else int(np.nextafter(float(high), 0))
+        least: Any = np.maximum(floor, self.valid[0]).astype(whole.dtype) if self.valid else floor
+        most: Any = np.minimum(ceiling, self.valid[1]).astype(whole.dtype) if self.valid else ceiling
         if has_gaps := missing.any():
             self.require_room_for_gaps()
-            np.copyto(whole, floor, where=missing)
-        clipped = (whole < floor) | (whole > ceiling)
-        stored = np.clip(whole, floor, ceiling, out=whole).astype(self.dtype, copy=False)
-        if self.blank is not None:
-            blank = int(self.blank)
-            stored[stored == blank] = blank + (1 if blank < high else -1)  # Or a value would become a gap.
-            if has_gaps:
-                np.copyto(stored, blank, where=missing)
+            np.copyto(whole, least, where=missing)
+        clipped = (whole < least) | (whole > most)
+        stored = np.clip(whole, least, most, out=whole).astype(self.dtype, copy=False)
+        for mark in map(int, self._all_marks):  # Or a value would become a gap.
+            if (taken := stored == mark).any():
+                stored[taken] = self._nearest_unmarked(mark, int(np.max(least)), int(np.min(most)))
+        if has_gaps and self.blank is not None:
+            np.copyto(stored, int(self.blank), where=missing)
         return stored, clipped
 
-    def with_blank(self, blank: float | None) -> "Storage":
-        """The same storage with a mark for missing values, if the type can hold that mark."""
-        if blank is None or (self.is_integer and not (self.range[0] <= blank <= self.range[1])):
-            return self
-        return self if self.is_integer and blank % 1 else replace(self, blank=blank)
+    def _nearest_unmarked(self, mark: int, low: int, high: int) -> int:
+        near = (mark + sign * step for step in range(1, len(self._all_marks) + 1) for sign in (1, -1))
+        return next((n for n in near if low <= n <= high and n not in self._all_marks), mark)
+
+    def with_blank(self, *marks: float | None) -> "Storage":
+        """The same storage with those marks for missing values that its type can hold, the first as blank."""
+        held = [mark for mark in dict.fromkeys(marks) if mark is not None and self._can_store(mark)]
+        return replace(self, blank=held[0], marks=tuple(held[1:])) if held else self
+
+    def _can_store(self, number: float) -> bool:
+        if self.is_integer:
+            return self.range[0] <= number <= self.range[1] and not number % 1
+        return math.isfinite(number)
 
     def describe(self, stored: Array | LazyArray, **metadata: Any) -> tuple[Any, dict[str, Any]]:
         """The `data` and `metadata` of a record, for the numbers that were read from a file."""
-        described = {"storage": self, "shape": stored.shape, **metadata}
+        described = {"shape": stored.shape, **metadata}
+        gaps_differ = bool(self.marks or self.valid)
         if isinstance(stored, LazyArray):
-            return stored.map(self.decode, self.unscaled.dtype), described
-        inexact = not Storage.of(np.complex128).holds(self) or (self.is_scaled and not self.is_integer)
-        storage = replace(self, original=stored) if inexact else self
-        return self.decode(stored), described | {"storage": storage}
+            data: Any = stored.map(self.decode, self.unscaled.dtype)
+            keep = gaps_differ
+        else:
+            data = self.decode(stored)
+            inexact = not Storage.of(np.complex128).holds(self) or (self.is_scaled and not self.is_integer)
+            gaps_differ = gaps_differ or hasattr(stored, "mask") or not self.is_integer
+            keep = inexact or (gaps_differ and hasattr(data, "mask"))
+        return data, described | {"storage": replace(self, original=stored) if keep else self}
+
+
+def _is_mark(numbers: Array, mark: float) -> Any:
+    """Floats match as in GDAL: within rounding, or if their sum overflows, as with a mark written short."""
+    if numbers.dtype.kind in "iu":
+        return numbers == mark
+    precision = np.finfo(numbers.dtype)
+    near = numbers.dtype.type(min(max(mark, float(precision.min)), float(precision.max)))
+    with np.errstate(over="ignore", invalid="ignore"):
+        return (numbers == near) | (abs(numbers - near) < 2 * precision.eps * abs(numbers + near))
 
 
 def storage_of(part: Record) -> Storage:

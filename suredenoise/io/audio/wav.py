@@ -9,7 +9,7 @@ import numpy as np
 from suredenoise.core.arrays import Array
 from suredenoise.core.lazy_array import BLOCK_SAMPLES, runs
 from suredenoise.io.audio.samples import SUBTYPES, arrange_samples, encode_samples, read_samples
-from suredenoise.io.binary.riff import Blocks, Riff, read_riff
+from suredenoise.io.binary.riff import Riff, StreamedBody, read_riff
 from suredenoise.io.parts import with_metadata
 from suredenoise.io.record import ReadOptions, Record
 from suredenoise.io.storage import storage_of
@@ -64,7 +64,7 @@ def write(path: Path, record: Record) -> None:
         replace(source, chunks=chunks).write(stream, samples)
 
 
-def _encode(record: Record, container: str, subtype: str, endian: str) -> tuple[Riff, Blocks | None]:
+def _encode(record: Record, container: str, subtype: str, endian: str) -> tuple[Riff, StreamedBody | None]:
     """A new file. Lazy samples come apart from it, and then it has no PEAK chunk, which depends on them."""
     data, order = record.data, "BIG" if endian == "BIG" else "FILE"
     if isinstance(data, np.ndarray):
@@ -83,4 +83,4 @@ def _encode(record: Record, container: str, subtype: str, endian: str) -> tuple[
     }
     chunks = [(name, counts.get(name, body)) for name, body in head.chunks if name != b"PEAK"]
     blocks = (raw(data.read(region)) for region in runs(data.shape, BLOCK_SAMPLES))
-    return replace(head, chunks=chunks), Blocks(size, blocks)
+    return replace(head, chunks=chunks), StreamedBody(size, blocks)

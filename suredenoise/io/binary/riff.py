@@ -14,7 +14,7 @@ _UNSTATED = 0xFFFFFFFF
 
 
 @dataclass(frozen=True)
-class Blocks:
+class StreamedBody:
     """A chunk's body that is too large to hold."""
 
     size: int
@@ -30,7 +30,7 @@ class Riff:
     chunks: list[tuple[bytes, bytes]]
     tail: bytes = b""
 
-    def write(self, stream: IO[bytes], samples: Blocks | None = None) -> None:
+    def write(self, stream: IO[bytes], samples: StreamedBody | None = None) -> None:
         """Write the file, with `samples` in place of the body of its ``data`` chunk."""
         wide, number = self.magic == b"RF64", _size_format(self.magic)
         sizes = [samples.size if samples and name == b"data" else len(body) for name, body in self.chunks]

@@ -1,7 +1,6 @@
 """Decoding with Pillow. Formats pass their plugin's class, since `Image.open` would load other plugins."""
 
 import threading
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
@@ -12,15 +11,15 @@ from PIL import Image
 from suredenoise.core.arrays import Array
 from suredenoise.io.images.picture import BILEVEL, EXIF_HEADER, ORIENTATION_TAG, Picture
 from suredenoise.io.limits import require_memory
+from suredenoise.io.quiet import quiet
 from suredenoise.io.record import FileError
 
 _SETTINGS_LOCK = threading.Lock()
 
 
 @contextmanager
-def _lenient() -> Iterator[None]:
-    """No remarks on odd Exif, which is only copied, and no pixel limit, which large photos exceed."""
-    with _SETTINGS_LOCK, warnings.catch_warnings(action="ignore", category=UserWarning):
+def _without_pixel_limit() -> Iterator[None]:
+    with _SETTINGS_LOCK:
         limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
         try:
             yield
@@ -30,8 +29,12 @@ def _lenient() -> Iterator[None]:
 
 def open_image(plugin: Callable[[BytesIO], Image.Image], content: bytes) -> Image.Image:
     """An image that has something to denoise, and fits in memory."""
-    with _lenient():
-        image = plugin(BytesIO(content))
+    with quiet():  # Odd Exif is only copied.
+        try:
+            image = plugin(BytesIO(content))
+        except Image.DecompressionBombError:  # Panoramas pass Pillow's limit, which is the whole process's.
+            with _without_pixel_limit():
+                image = plugin(BytesIO(content))
     if image.mode == "1":
         raise FileError(BILEVEL)
     samples = 3 if image.mode == "P" else len(image.getbands())
@@ -62,6 +65,6 @@ def describe(image: Image.Image) -> Picture:
 def orientation_in(exif: bytes) -> int:
     """The orientation that an Exif block gives."""
     tags = Image.Exif()
-    with _lenient():
+    with quiet():
         tags.load(exif)
         return int(tags.get(ORIENTATION_TAG, 1))

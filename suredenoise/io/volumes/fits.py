@@ -1,7 +1,6 @@
 """FITS. The images' data is replaced, and every other HDU is copied byte for byte."""
 
 import re
-import warnings
 from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
@@ -9,12 +8,12 @@ from typing import Any
 
 import numpy as np
 from astropy.io import fits
-from astropy.utils.exceptions import AstropyWarning
 
 from suredenoise.core.arrays import Array
 from suredenoise.io.binary.streams import TRUNCATED, open_maybe_gzipped, read_exactly
 from suredenoise.io.limits import require_memory
 from suredenoise.io.parts import as_image, join_parts, make_part
+from suredenoise.io.quiet import quiet
 from suredenoise.io.record import FileError, ReadOptions, Record
 from suredenoise.io.storage import FLOATS, INTEGERS, Storage, storage_of
 
@@ -42,7 +41,7 @@ class _Image:
 def read(path: Path, options: ReadOptions) -> Record:
     """Read the images in physical units, but for masks, errors and weights."""
     with (
-        warnings.catch_warnings(action="ignore", category=AstropyWarning),
+        quiet(),
         fits.open(path, memmap=False, do_not_scale_image_data=True) as hdus,
         open_maybe_gzipped(path, "rb") as stream,
     ):
@@ -87,7 +86,7 @@ def arrange(part: Record) -> Record:
 def write(path: Path, record: Record) -> None:
     """Write the images into the source's HDUs, or else into new ones."""
     with (
-        warnings.catch_warnings(action="ignore", category=AstropyWarning),
+        quiet(),
         open_maybe_gzipped(path, "wb") as stream,
     ):
         layout = record.metadata["layout"] if record.format == "fits" else _new_layout(record, path)

@@ -9,6 +9,7 @@ from typing import Any
 import h5py
 
 from suredenoise.core.arrays import Array, Region
+from suredenoise.core.interrupts import interrupts_held
 from suredenoise.core.lazy_array import BLOCK_SAMPLES, Shaped, loaded, runs
 from suredenoise.io.parts import join_parts
 from suredenoise.io.record import ReadOptions, Record
@@ -104,12 +105,17 @@ def write(path: Path, record: Record) -> None:
     own = record.format == "hdf5"
     if own:
         shutil.copyfile(record.metadata["source"], path)
-    with _Disk(path, "r+" if own else "w+") as disk, h5py.File(disk, "r+" if own else "w") as file:
+    with (
+        interrupts_held() as check_interrupt,
+        _Disk(path, "r+" if own else "w+") as disk,
+        h5py.File(disk, "r+" if own else "w") as file,
+    ):
         for name, part in zip(new_names(record.parts), record.parts, strict=True):
             dataset = _retyped(file, part) if own else _created(file, name, part)
             for region in runs(dataset.shape, BLOCK_SAMPLES, dataset.chunks):
                 dataset[region] = loaded(part.data[region])
                 disk.check()
+                check_interrupt()
     disk.check()
 
 

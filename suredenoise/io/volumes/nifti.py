@@ -1,6 +1,5 @@
 """NIfTI-1 and NIfTI-2 volumes."""
 
-import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from suredenoise.io.binary.streams import open_maybe_gzipped
 from suredenoise.io.images.picture import MM_PER_INCH, Picture, picture_of
 from suredenoise.io.limits import require_memory
 from suredenoise.io.parts import as_image, make_part
+from suredenoise.io.quiet import quiet
 from suredenoise.io.record import FileError, ReadOptions, Record
 from suredenoise.io.storage import COMPLEX, FLOATS, INTEGERS, Storage, storage_of
 
@@ -22,10 +22,8 @@ _AXES = "XYZTCII"
 _MM_PER_UNIT = {1: 1000.0, 2: 1.0, 3: 0.001}  # By the low three bits of xyzt_units.
 _LONGEST_NIFTI1 = 2**15 - 1
 
-# nibabel gives this logger a handler that prints every repair it makes to a header.
-logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)
 
-
+@quiet("nibabel.global")
 def read(path: Path, options: ReadOptions) -> Record:
     """Read the voxels, in the units that the header's slope and intercept give."""
     image = nibabel.load(path)
@@ -66,6 +64,7 @@ def arrange(part: Record) -> Record:
     return replace(part, data=data, axes=axes)
 
 
+@quiet("nibabel.global")
 def write(path: Path, record: Record) -> None:
     """Write the voxels under the source's header, or else under a new one."""
     data, storage = record.data, storage_of(record)

@@ -16,7 +16,7 @@ from suredenoise.io.storage import COMPLEX, FLOATS, INTEGERS
 TYPES = (*INTEGERS, "float16", *FLOATS, *COMPLEX)
 
 
-class Header(NamedTuple):
+class NpyHeader(NamedTuple):
     shape: Shape
     fortran_order: bool
     dtype: np.dtype[Any]
@@ -54,14 +54,14 @@ def write(path: Path, record: Record) -> None:
         write_part(stream, record)
 
 
-def read_header(stream: IO[bytes]) -> Header:
+def read_header(stream: IO[bytes]) -> NpyHeader:
     """What an array declares about itself."""
     major, _ = npy_format.read_magic(stream)
     parse = npy_format.read_array_header_1_0 if major == 1 else npy_format.read_array_header_2_0
-    return Header(*parse(stream))
+    return NpyHeader(*parse(stream))
 
 
-def read_part(stream: IO[bytes], header: Header, format: str, name: str = "") -> Record:
+def read_part(stream: IO[bytes], header: NpyHeader, format: str, name: str = "") -> Record:
     """The array with this header, from the start of its stream."""
     stored = npy_format.read_array(stream, allow_pickle=False)
     return make_part(stored, "?" * stored.ndim, format, name=name, npy_header=header)

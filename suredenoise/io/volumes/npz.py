@@ -9,7 +9,7 @@ from suredenoise.core.arrays import Array
 from suredenoise.io.limits import require_memory
 from suredenoise.io.parts import join_parts
 from suredenoise.io.record import FileError, ReadOptions, Record
-from suredenoise.io.volumes.npy import TYPES, Header, arrange, read_header, read_part, write_part
+from suredenoise.io.volumes.npy import TYPES, NpyHeader, arrange, read_header, read_part, write_part
 
 __all__ = ["TYPES", "arrange", "read", "write"]
 
@@ -17,7 +17,7 @@ __all__ = ["TYPES", "arrange", "read", "write"]
 def read(path: Path, options: ReadOptions) -> Record:
     """Read the arrays of numbers, but for those that are the axes of the others."""
     with ZipFile(path) as archive:
-        headers: dict[str, Header] = {}
+        headers: dict[str, NpyHeader] = {}
         for name in archive.namelist():
             if name.endswith(".npy"):
                 with archive.open(name) as stream:

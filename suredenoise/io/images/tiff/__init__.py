@@ -22,7 +22,7 @@ def arrange(part: Record) -> Record:
 def write(path: Path, record: Record) -> None:
     """Write the source with new pixels, or else a new file."""
     ome = extension_of(path) in OME_EXTENSIONS
-    if record.format == "tiff" and (not ome or record.metadata["source"].passes_for_ome):
+    if record.format == "tiff" and (not ome or record.metadata["skeleton"].passes_for_ome):
         write_patched(path, record)
     else:
         write_fresh(path, [arrange(part) for part in record.parts], ome=ome)

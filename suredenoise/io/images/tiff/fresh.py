@@ -10,12 +10,14 @@ from suredenoise.io.binary.raw import raw_blocks
 from suredenoise.io.images.picture import MM_PER_INCH, ORIENTATION_TAG, picture_of
 from suredenoise.io.images.tiff.description import MODELS, PREMULTIPLIED
 from suredenoise.io.images.tiff.directory import Tag
+from suredenoise.io.quiet import quiet
 from suredenoise.io.record import Record
 
 _PHOTOMETRICS = {model: photometric for photometric, model in MODELS.items()}
 _CLASSIC_PIXEL_BYTES = 2**32 - 2**25
 
 
+@quiet("tifffile")
 def write_fresh(path: Path, parts: Sequence[Record], *, ome: bool) -> None:
     """Write each part as an uncompressed series."""
     big = path.suffix.lower() == ".btf" or sum(part.data.nbytes for part in parts) > _CLASSIC_PIXEL_BYTES

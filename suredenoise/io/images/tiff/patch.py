@@ -19,7 +19,7 @@ from suredenoise.core.lazy_array import BLOCK_SAMPLES, LazyArray
 from suredenoise.io.images.tiff.description import with_ome_type
 from suredenoise.io.images.tiff.directory import Tag, append
 from suredenoise.io.images.tiff.segments import LOSSLESS, Coding
-from suredenoise.io.images.tiff.source import Series, Source, Span, merge_spans
+from suredenoise.io.images.tiff.skeleton import Series, Skeleton, Span, merge_spans
 from suredenoise.io.record import FileError, Record
 from suredenoise.io.storage import Storage, storage_of
 
@@ -56,16 +56,16 @@ class _Space:
 
 def write_patched(path: Path, record: Record) -> None:
     """Write the source of a record with the record's values."""
-    source: Source = record.metadata["source"]
-    if len(source.series) != len(record.parts):
+    skeleton: Skeleton = record.metadata["skeleton"]
+    if len(skeleton.series) != len(record.parts):
         raise FileError("the record does not have one part for each series of its TIFF file")
     edits: dict[int, _Edits] = {}
     with path.open("wb") as stream:
-        for position, content in source.kept.items():
+        for position, content in skeleton.kept.items():
             stream.seek(position)
             stream.write(content)
         length = stream.tell()
-        pairs = list(zip(source.series, record.parts, strict=True))
+        pairs = list(zip(skeleton.series, record.parts, strict=True))
         runs = {s.run for s, part in pairs if s.run and s.run[1] - s.run[0] == part.data.nbytes}
         length = stream.truncate(max([length, *(end for _, end in runs)]))
         for series, part in pairs:
@@ -76,12 +76,12 @@ def write_patched(path: Path, record: Record) -> None:
                 holes = [(start, min(end, length)) for start, end in merge_spans(series.spans)]
             edits |= _write_series(_Space(stream, holes), series, part)
         grown = stream.seek(0, os.SEEK_END) > max(_CLASSIC_SIZE, length)
-        if grown and not source.directories.form.is_bigtiff:
+        if grown and not skeleton.directories.form.is_bigtiff:
             raise FileError("the output would pass the 4 GB of a TIFF that is not a BigTIFF; write .npy")
-        if source.ome_xml and any(storage_of(part).dtype != s.storage.dtype for s, part in pairs):
-            xml = with_ome_type(source.ome_xml, record.data.dtype)
-            edits.setdefault(source.directories.first, {})[Tag.DESCRIPTION] = xml
-        source.directories.write(stream, edits)
+        if skeleton.ome_xml and any(storage_of(part).dtype != s.storage.dtype for s, part in pairs):
+            xml = with_ome_type(skeleton.ome_xml, record.data.dtype)
+            edits.setdefault(skeleton.directories.first, {})[Tag.DESCRIPTION] = xml
+        skeleton.directories.write(stream, edits)
 
 
 def _write_series(space: _Space, series: Series, part: Record) -> dict[int, _Edits]:

@@ -14,8 +14,9 @@ from suredenoise.core.arrays import Array, Region
 from suredenoise.core.lazy_array import BLOCK_SAMPLES, LazyArray, Shaped, overlap, shape_of, within
 from suredenoise.io.binary.raw import RawArray
 from suredenoise.io.images.tiff.segments import Coding
-from suredenoise.io.images.tiff.source import Page, Series
+from suredenoise.io.images.tiff.skeleton import Page, Series
 from suredenoise.io.limits import require_memory
+from suredenoise.io.quiet import quiet
 
 
 def lazy_pixels(path: Path, level: Any, series: Series) -> LazyArray | None:
@@ -41,6 +42,7 @@ class _Segments(Shaped):
     pages: Sequence[Page | None]
     coding: Coding
 
+    @quiet("tifffile", "imagecodecs")
     def read(self, region: Region) -> Array:
         steps = (1,) * (self.ndim - 4) + (*self.coding.segment, self.shape[-1])
         counts = [-(-length // step) for length, step in zip(self.shape, steps, strict=True)]

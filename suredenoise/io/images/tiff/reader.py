@@ -19,15 +19,17 @@ from suredenoise.io.images.tiff.directory import Directories, Tag
 from suredenoise.io.images.tiff.palette import intensity_limit, look_up
 from suredenoise.io.images.tiff.pixels import lazy_pixels
 from suredenoise.io.images.tiff.segments import Coding
-from suredenoise.io.images.tiff.source import Page, Series, Source, Span, merge_spans
+from suredenoise.io.images.tiff.skeleton import Page, Series, Skeleton, Span, merge_spans
 from suredenoise.io.limits import require_memory, should_stream
 from suredenoise.io.parts import join_parts, make_part
+from suredenoise.io.quiet import quiet
 from suredenoise.io.record import FileError, ReadOptions, Record
 from suredenoise.io.storage import Storage
 
 _JPEG = (COMPRESSION.OJPEG, COMPRESSION.JPEG)
 
 
+@quiet("tifffile", "imagecodecs")
 def read(path: Path, options: ReadOptions) -> Record:
     """Read every series, and every level of a pyramid, as a part."""
     # Each file of an OME set is read alone, or it would bring in the others' pixels.
@@ -61,8 +63,8 @@ def read(path: Path, options: ReadOptions) -> Record:
         ):
             raise FileError("the file's series share their pixels, so they cannot be denoised apart")
         kept = _outside(stream, holes, file.filehandle.size)
-    source = Source(directories, all_series, kept, xml, bool(xml) or extension_of(path) in OME_EXTENSIONS)
-    return join_parts(parts, source=source, left=("bilevel pages",) * (len(chosen) < len(levels)))
+    skeleton = Skeleton(directories, all_series, kept, xml, bool(xml) or extension_of(path) in OME_EXTENSIONS)
+    return join_parts(parts, skeleton=skeleton, left=("bilevel pages",) * (len(chosen) < len(levels)))
 
 
 def _read_series(

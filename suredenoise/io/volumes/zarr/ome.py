@@ -20,7 +20,7 @@ _TYPES = {"T": "time", "C": "channel", "Z": "space", "Y": "space", "X": "space"}
 
 
 @dataclass(frozen=True)
-class Image:
+class Pyramid:
     levels: tuple[str, ...]
     """The paths of its arrays, from the full resolution down."""
     axes: str
@@ -28,7 +28,7 @@ class Image:
     channels: tuple[str, ...]
 
 
-def images_in(group: str, attributes: Mapping[str, Any]) -> Iterator[Image]:
+def images_in(group: str, attributes: Mapping[str, Any]) -> Iterator[Pyramid]:
     """The images that a group's attributes describe."""
     described = attributes.get("ome", attributes)
     channels = tuple(channel.get("label", "") for channel in described.get("omero", {}).get("channels", ()))
@@ -42,7 +42,7 @@ def images_in(group: str, attributes: Mapping[str, Any]) -> Iterator[Image]:
                 factors = transformation.get("scale", [1] * len(steps))
                 steps = [step * factor for step, factor in zip(steps, factors, strict=True)]
         x, y, z = (dict(zip(letters, steps, strict=True)).get(letter) for letter in "XYZ")
-        yield Image(
+        yield Pyramid(
             tuple(posixpath.normpath(posixpath.join(group, level["path"])) for level in scales["datasets"]),
             letters,
             Picture(dpi=(MM_PER_INCH / x, MM_PER_INCH / y) if x and y else None, slice_mm=z or None),

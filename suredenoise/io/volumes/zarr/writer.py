@@ -1,7 +1,6 @@
 """Writing a Zarr store."""
 
 import shutil
-import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from suredenoise.io.atomic import TEMPORARY_PREFIX
 from suredenoise.io.encoded import Encoded, fill, in_threads
 from suredenoise.io.formats import OME_ZARR, extension_of
 from suredenoise.io.parts import as_image
+from suredenoise.io.quiet import quiet
 from suredenoise.io.record import FileError, Record
 from suredenoise.io.storage import storage_of
 from suredenoise.io.volumes.hierarchy import names_of, new_names
@@ -137,6 +137,5 @@ def _consolidate(path: Path) -> None:
         isinstance(open_store(path, "r"), zarr.Group)
         and zarr.open_group(store).metadata.consolidated_metadata
     ):
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Consolidated metadata is currently not part")
+        with quiet():  # Zarr warns that such a summary is no part of its version 3.
             zarr.consolidate_metadata(store)

@@ -43,7 +43,7 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Source:
+class Skeleton:
     """A file without the pixels that were read."""
 
     directories: Directories
