@@ -11,7 +11,7 @@ from suredenoise.result import Result
 
 _MOST_FRAMES = 16
 _CROP_SAMPLES = 64**2
-_MUCH = 1.5
+_MUCH = 1
 """In decibels."""
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from suredenoise.batch.parts import noise_arguments, select, transform_arguments
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.single import read_input
-from suredenoise.cli.figures import check_figure, save_figure
+from suredenoise.cli.figures import check_figure, own_labels, save_figure
 from suredenoise.cli.options import FILE, NEW_FILE, SHARED, make_settings, names, parsed, positive
 from suredenoise.cli.terminal import Failure, progress_bar, say
 from suredenoise.core.containers import output_dtype
@@ -73,13 +73,16 @@ def compare(
         with progress_bar("Comparing") as progress:
             shared = transform_arguments(settings) | {"workers": jobs, "progress": progress}
             if source is None:
-                table = _on_signals(methods, add_noise or 1, settings, shared)
+                table, labels = _on_signals(methods, add_noise or 1, settings, shared), {}
             else:
-                table = _on_file(source, methods, reference, add_noise, settings, shared)
+                table, labels = _on_file(source, methods, reference, add_noise, settings, shared)
         for line in (json.dumps(table.as_dicts(), indent=2) if as_json else str(table)).splitlines():
             say(line)
         if plot:
-            save_figure(table.plot(source.name if source else None), plot, settings.overwrite)
+            from suredenoise.plot import comparison
+
+            figure = comparison(table, title=source.name if source else None, **labels)
+            save_figure(figure, plot, settings.overwrite)
     except (ValueError, TypeError, OSError) as error:
         raise Failure(str(error)) from None
 
@@ -110,7 +113,8 @@ def _on_file(
     level: float | None,
     settings: Settings,
     shared: dict[str, Any],
-) -> Any:
+) -> tuple[Any, dict[str, Any]]:
+    """The comparison, and the file's labels for its figure."""
     from suredenoise.evaluate.comparison import compare as compare_methods
 
     record = _read(source, settings)
@@ -123,9 +127,8 @@ def _on_file(
         record = replace(record, data=(record.data + noise).astype(output_dtype(record.data.dtype)))
     selection = select(record, settings)
     options = shared | selection.axes | noise_arguments(record, selection, settings)
-    return compare_methods(
-        selection.data, _usable(methods, len(selection.layout.space), settings), reference=clean, **options
-    )
+    usable = _usable(methods, len(selection.layout.space), settings)
+    return compare_methods(selection.data, usable, reference=clean, **options), own_labels(record, selection)
 
 
 def _read(path: Path, settings: Settings) -> Record:

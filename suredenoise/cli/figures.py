@@ -1,5 +1,6 @@
 """Drawing and saving the figure that ``--plot`` asks for."""
 
+import math
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,7 +8,9 @@ from typing import Any
 
 import click
 
-from suredenoise.batch.parts import Denoised
+from suredenoise.batch.parts import Denoised, Selection
+from suredenoise.core.text import printable
+from suredenoise.io import Record
 from suredenoise.io.atomic import atomic
 
 _EXTENSIONS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
@@ -30,15 +33,22 @@ def check_figure(path: Path | None, overwrite: bool, inputs: Iterable[Path | Non
 
 
 def draw_result(done: Denoised, title: str) -> Any:
-    """The figure for a file's first array, with a table's own names and positions."""
+    """The figure for a file's first array."""
     from suredenoise import plot
 
-    record, selection, result = done.part, done.selection, done.result
-    labels: dict[str, Any] = {}
-    if record.axes == "NC" and selection.layout.space_axes == (0,):
-        labels = {"positions": record.positions, "positions_label": record.positions_label}
-        labels["names"] = record.labels
-    return plot.result(selection.data, result, title=title, **labels, **selection.axes)
+    selection = done.selection
+    title = f"{title}: {done.part.name}" if done.part.name else title
+    labels = own_labels(done.part, selection)
+    return plot.result(selection.data, done.result, title=printable(title), **labels, **selection.axes)
+
+
+def own_labels(part: Record, selection: Selection) -> dict[str, Any]:
+    """The arguments that show a file's signals under their own names, and against its own axis."""
+    if [part.axes[axis] for axis in selection.layout.space_axes] != ["N"]:
+        return {}
+    positions, label = part.x_axis() or (None, "")
+    names = part.labels if len(part.labels) == math.prod(selection.layout.row_shape) else ()
+    return {"names": names, "positions": positions, "positions_label": label}
 
 
 def save_figure(figure: Any, path: Path, overwrite: bool) -> None:

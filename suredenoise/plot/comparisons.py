@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 
+from suredenoise.core.arrays import Array
 from suredenoise.core.containers import unwrap
 from suredenoise.engine.curves import SureCurve, sure_curves
 from suredenoise.plot.compared import Compared
-from suredenoise.plot.labels import find_labels
-from suredenoise.plot.style import BLUE, GREY, INK, ORANGE, SERIES, new_figure, style
-from suredenoise.plot.view import View, draw_signal, shared_limits
+from suredenoise.plot.images import Picture, shared_limits
+from suredenoise.plot.labels import Labels, find_labels
+from suredenoise.plot.signals import INPUT, Version, draw_signals, draw_spectra, key, mark_zoom, zoom_of
+from suredenoise.plot.style import BLUE, INK, ORANGE, SERIES, Part, new_figure, stacked, style
+from suredenoise.plot.view import View
 
 _WIDTH = 13
 _MOST_IMAGES_ACROSS = 4
@@ -29,15 +33,15 @@ _CHOSEN: dict[str, Any] = {
     "zorder": 3,
 }
 _UNIVERSAL: dict[str, Any] = {"color": ORANGE, "linestyle": "--", "linewidth": 1.2}
-_REFERENCE = "#c5cad0"
 _ACROSS, _UP = "Threshold / σ", "SURE per coefficient / σ²"
 
 
-def comparison(table: Compared | Mapping[str, Compared], *, title: str | None = None) -> Figure:
+def comparison(table: Compared | Mapping[str, Compared], *, title: str | None = None, names: Sequence[str] = (), positions: Any = None, positions_label: str = "") -> Figure:
     """Draw each method's output, and each level's SURE curve with the SURE and universal thresholds marked.
 
-    A batch shows its first signal, and a stack its middle plane. The curves are those of that item's first
-    channel, after decorrelation. The scores are for all the data.
+    Signals get a zoom and their spectra, and a large image a crop with every pixel. A batch shows its first
+    signal, and a stack its middle plane. The curves are those of that item's first channel, after
+    decorrelation. The scores are for all the data.
 
     Parameters
     ----------
@@ -45,6 +49,8 @@ def comparison(table: Compared | Mapping[str, Compared], *, title: str | None = 
         What `compare` returns; or several of those by name, as from `compare_signals`, which get a row each.
     title
         Shown as it is.
+    names, positions, positions_label
+        For one table of signals, as in `result`.
 
     Examples
     --------
@@ -53,7 +59,7 @@ def comparison(table: Compared | Mapping[str, Compared], *, title: str | None = 
     >>> figure.savefig("comparison.png")  # doctest: +SKIP
     """
     if isinstance(table, Compared):
-        return _one(table, title)
+        return _one(table, title, (names, positions, positions_label))
     if (
         not isinstance(table, Mapping)
         or not table
@@ -68,20 +74,20 @@ def _view_and_curves(table: Compared) -> tuple[View, list[SureCurve]]:
     return view, sure_curves(table.call, view.rows[0] // view.layout.channels)
 
 
-def _one(table: Compared, title: str | None) -> Figure:
+def _one(table: Compared, title: str | None, given: tuple[Sequence[str], Any, str]) -> Figure:
     view, curves = _view_and_curves(table)
-    levels = [list(group) for _, group in itertools.groupby(curves, lambda curve: curve.band.level)]
-    count = len(table) + 1
-    down, across = _grid(count, _MOST_IMAGES_ACROSS) if view.is_image else _grid(count, 2)
-    heights = [down * (_WIDTH / max(across, 3) * view.aspect + 0.6 if view.is_image else 2.1)]
-    if levels:
-        heights.append(2.1 * _grid(len(levels), _MOST_LEVELS_ACROSS)[0] + 0.8)
-    figure = new_figure(_WIDTH, sum(heights) + 0.3 * bool(title), title)
-    parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
-    _draw_outputs(_panels(parts[0], count, down, across), table, view, "\n" if view.is_image else "  ·  ")
-    if levels:
-        _legend(parts[1], _reference_key(table) | _draw_levels(parts[1], levels))
-    return figure
+    parts: list[Part] = []
+    if view.is_image:
+        picture = Picture.of(view, _values(table)[1])
+        down, across = _grid(len(table) + 1, _MOST_IMAGES_ACROSS)
+        height = down * (_WIDTH / max(across, 3) * sum(picture.aspects) + 0.6)
+        parts.append((height, partial(_draw_images, table, picture)))
+    else:
+        labels = find_labels(table.data, table.call.contents, view, *given)
+        parts.append((1.9 * len(table) + 0.9, partial(_draw_signals, table, view, labels)))
+    if levels := [list(group) for _, group in itertools.groupby(curves, lambda curve: curve.band.level)]:
+        parts.append((2.1 * _grid(len(levels), _MOST_LEVELS_ACROSS)[0] + 0.8, partial(_draw_levels, levels)))
+    return stacked(_WIDTH, parts, title)
 
 
 def _several(tables: Mapping[str, Compared], title: str | None) -> Figure:
@@ -93,8 +99,8 @@ def _several(tables: Mapping[str, Compared], title: str | None) -> Figure:
     drawn = [_view_and_curves(table) for table in tables.values()]
     deepest = max((curve.band.level for _, curves in drawn for curve in curves), default=1)
     for panels, (name, table), (view, curves) in zip(grid, tables.items(), drawn, strict=True):
-        _draw_outputs(panels[: len(table) + 1], table, view, "\n", str(name))
-        keys |= _reference_key(table)
+        _draw_row(panels[: len(table) + 1], table, view, str(name))
+        keys |= {} if view.is_image else _signal_keys(table)
         for unused in panels[len(table) + 1 : -1]:
             unused.remove()
         for curve in curves:
@@ -106,7 +112,7 @@ def _several(tables: Mapping[str, Compared], title: str | None) -> Figure:
         panels[-1].set_yticks([0, 0.5, 1, 3, 10], ["0", "0.5", "1", "3", "10"])
         panels[-1].minorticks_off()
         style(panels[-1], _UP, _ACROSS)
-    _legend(figure, keys)
+    _legend(figure, keys | _threshold_keys())
     return figure
 
 
@@ -126,27 +132,73 @@ def _caption(name: str, separator: str, risk: float | None, mse: float | None, p
     return name + (separator + scores if scores or separator.isspace() else "")
 
 
-def _draw_outputs(
-    panels: Sequence[Axes], table: Compared, view: View, separator: str, name: str = ""
-) -> None:
-    labels = find_labels(table.data, view)
-    name = name or f"Input {view.name(view.rows[0]) if view.is_image else labels.names[0]}".strip()
-    titles = [_caption(name, separator, None, table.noisy.mse, table.noisy.psnr)]
-    titles += [_caption(row.method, separator, row.risk, row.mse, row.psnr) for row in table]
-    shown = [view.take(unwrap(data).values) for data in (table.data, *(row.result.data for row in table))]
+def _captions(table: Compared, name: str, separator: str) -> list[str]:
+    """For the input, and then for each output."""
+    first = _caption(name, separator, None, table.noisy.mse, table.noisy.psnr)
+    return [first, *(_caption(row.method, separator, row.risk, row.mse, row.psnr) for row in table)]
+
+
+def _values(table: Compared) -> list[Array]:
+    contents = table.call.contents
+    return [contents.values, *(unwrap(row.result.data, like=contents).values for row in table)]
+
+
+def _versions(table: Compared, view: View) -> list[list[Version]]:
+    """What is drawn for each method: its output, over the input and any reference."""
+    noisy, *outputs = (view.take(values)[0] for values in _values(table))
+    clean = [] if table.reference is None else [(view.take(table.reference)[0], INK)]
+    return [[(noisy, INPUT), *clean, (output, BLUE)] for output in outputs]
+
+
+def _signal_keys(table: Compared) -> dict[str, Line2D]:
+    clean = {} if table.reference is None else {"Reference": key(INK)}
+    return {"Input": key(INPUT), **clean, "Output": key(BLUE)}
+
+
+def _fill(columns: Sequence[Sequence[Axes]], table: Compared, picture: Picture, name: str) -> None:
+    shown = [picture.take(values) for values in _values(table)]
+    limits = shared_limits(shown[0][0], shown[1][0])
+    for panels, taken, title in zip(columns, shown, _captions(table, name, "\n"), strict=True):
+        picture.draw(panels, taken, limits, title)
+
+
+def _draw_images(table: Compared, picture: Picture, part: SubFigure) -> None:
+    count, deep = len(table) + 1, len(picture.windows)
+    down, across = _grid(count, _MOST_IMAGES_ACROSS)
+    grid = part.add_gridspec(down * deep, across, height_ratios=picture.aspects * down)
+    columns = [
+        [part.add_subplot(grid[index // across * deep + row, index % across]) for row in range(deep)]
+        for index in range(count)
+    ]
+    _fill(columns, table, picture, f"Input {picture.view.name(picture.view.rows[0])}".strip())
+
+
+def _draw_signals(table: Compared, view: View, labels: Labels, part: SubFigure) -> None:
+    grid = part.subplots(len(table), 3, squeeze=False, sharex="col", sharey="col", width_ratios=[2, 1, 1])
+    versions = _versions(table, view)
+    first, *titles = _captions(table, f"Input {labels.names[0]}".strip(), "  ·  ")
+    span = zoom_of(versions[0][-1][0])
+    for (whole, zoom, spectra), drawn, title in zip(grid, versions, titles, strict=True):
+        draw_signals(whole, drawn, labels)
+        mark_zoom(whole, span, labels)
+        draw_signals(zoom, drawn, labels, span)
+        draw_spectra(spectra, drawn, labels)
+        style(whole, title, labels.axis)
+        style(zoom, "Zoom on the shaded part", labels.axis)
+    for axes in grid[:-1].flat:
+        axes.set_xlabel("")
+    _legend(part, {first if name == "Input" else name: line for name, line in _signal_keys(table).items()})
+
+
+def _draw_row(panels: Sequence[Axes], table: Compared, view: View, name: str) -> None:
+    """The input and the outputs, with one panel each."""
     if view.is_image:
-        limits = shared_limits(*shown[:2])
-        for axes, planes, title in zip(panels, shown, titles, strict=True):
-            view.draw_image(axes, planes, limits, title)
+        _fill([[axes] for axes in panels], table, Picture(view, [view.whole]), name)
         return
-    draw_signal(panels[0], shown[0][0], GREY, labels.positions, 0.6)
-    for axes, values in zip(panels[1:], shown[1:], strict=True):
-        axes.sharex(panels[0])
-        axes.sharey(panels[0])
-        if table.reference is not None:
-            draw_signal(axes, view.take(table.reference)[0], _REFERENCE, labels.positions, 2)
-        draw_signal(axes, values[0], BLUE, labels.positions)
-    for axes, title in zip(panels, titles, strict=True):
+    labels, versions = find_labels(table.data, table.call.contents, view, (), None, ""), _versions(table, view)
+    titles = _captions(table, name, "\n")
+    for axes, drawn, title in zip(panels, [versions[0][:-1], *versions], titles, strict=True):
+        draw_signals(axes, drawn, labels)
         style(axes, title)
 
 
@@ -157,7 +209,7 @@ def _draw_curve(axes: Axes, curve: SureCurve, colour: Any) -> Line2D:
     return axes.plot(curve.thresholds, curve.risks, color=colour, linewidth=1.3)[0]
 
 
-def _draw_levels(part: SubFigure, levels: list[list[SureCurve]]) -> dict[str, Line2D]:
+def _draw_levels(levels: list[list[SureCurve]], part: SubFigure) -> None:
     down, across = _grid(len(levels), _MOST_LEVELS_ACROSS)
     orientations = list(dict.fromkeys(curve.band.orientation for curves in levels for curve in curves))
     palette = (
@@ -174,19 +226,19 @@ def _draw_levels(part: SubFigure, levels: list[list[SureCurve]]) -> dict[str, Li
         axes.set_ylim(bottom=min(axes.dataLim.y0 - 0.03, 0))
         name = f"Level {curves[0].band.level}" + " (finest)" * (index == 0)
         style(axes, name, _ACROSS, "" if index % across else _UP)
-    return keys if 1 < len(keys) < 8 else {}
+    _legend(part, (keys if 1 < len(keys) < 8 else {}) | _threshold_keys())
 
 
-def _reference_key(table: Compared) -> dict[str, Line2D]:
-    is_drawn = table.reference is not None and len(table.call.job.layout.space) == 1
-    return {"Reference": Line2D([], [], color=_REFERENCE, linewidth=2)} if is_drawn else {}
-
-
-def _legend(figure: Figure | SubFigure, keys: dict[str, Line2D]) -> None:
-    keys = keys | {
+def _threshold_keys() -> dict[str, Line2D]:
+    return {
         "SURE threshold": Line2D([], [], color=INK, **_CHOSEN),
         "Universal threshold": Line2D([], [], **_UNIVERSAL),
     }
-    figure.legend(
-        keys.values(), keys, loc="outside lower center", ncols=min(len(keys), 9), frameon=False, fontsize=9
+
+
+def _legend(figure: Figure | SubFigure, keys: dict[str, Line2D]) -> None:
+    legend = figure.legend(
+        keys.values(), [""] * len(keys), loc="outside lower center", ncols=min(len(keys), 9), frameon=False
     )
+    for text, name in zip(legend.get_texts(), keys, strict=True):
+        write(lambda shown, text=text, **font: text.set(text=shown, **font), name, 9)

@@ -1,43 +1,41 @@
 """Panels that show a noise model: its level against scale, and against intensity."""
 
-import math
-from dataclasses import replace
-
 import numpy as np
-from matplotlib.axes import Axes
+from matplotlib.figure import SubFigure
 from matplotlib.lines import Line2D
 
 from suredenoise.core.arrays import Array, energy
 from suredenoise.methods import Setting
 from suredenoise.methods.frame import choose_transform
 from suredenoise.noise import NoiseModel
-from suredenoise.plot.style import BLUE, GREEN, GREY, SERIES, style
-from suredenoise.plot.view import View, grey_limits, real
+from suredenoise.plot.images import grey_limits
+from suredenoise.plot.style import BLUE, GREEN, GREY, RED, SERIES, style
+from suredenoise.plot.view import View, real
 
-_COLOUR_CHANNELS = ("#c8372d", GREEN, BLUE)
+_COLOUR_CHANNELS = (RED, GREEN, BLUE)
 _BINS = 16
 _LEAST_IN_BIN = 12
 
 
-def draw_noise(
-    by_scale: Axes, by_intensity: Axes, view: View, noise: NoiseModel, output: Array, removed: Array
-) -> None:
+def draw_noise(view: View, noise: NoiseModel, output: Array, removed: Array, part: SubFigure) -> None:
     """A line for each row of the view, given its `output` and what was `removed` from it."""
     layout = view.layout
+    by_scale, by_intensity = part.subplots(1, 2)
     in_colour = view.is_image and len(view.rows) > 1
     levels = np.arange(1, max(choose_transform(Setting(layout.space)).depths) + 1)
+
+    def of_row(values: Array, row: int) -> Array:
+        own: Array = np.broadcast_to(values, (*layout.row_shape, values.shape[-1]))[view.index(row)]
+        return own
+
+    by_level = noise.sigma_by_level(len(levels))
     for index, row in enumerate(view.rows):
-        item, channel = divmod(row, layout.channels)
-        model = noise.for_items(
-            slice(item, item + 1), math.prod(layout.items), layout.channels, len(layout.space)
-        )
-        model = replace(model, shape=(layout.channels,), is_complex=noise.is_complex)
         colour = (_COLOUR_CHANNELS if in_colour else SERIES)[index]
-        by_scale.plot(levels, model.sigma_by_level(len(levels))[channel], "o-", color=colour, markersize=4)
+        by_scale.plot(levels, of_row(by_level, row), "o-", color=colour, markersize=4)
         by_scale.set_xticks(levels)
 
         edges = np.linspace(*grey_limits(output[index]), _BINS + 1)
-        by_intensity.plot(edges, model.sigma_by_intensity(edges)[channel], color=colour)
+        by_intensity.plot(edges, of_row(noise.sigma_by_intensity(edges), row), color=colour)
         by_intensity.plot(
             *_binned(output[index], removed[index], edges), "o", color=colour, markersize=4, mfc="white"
         )

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,16 @@ from matplotlib.figure import Figure, SubFigure
 from suredenoise.core.arrays import Array, energy
 from suredenoise.core.containers import Contents, unwrap
 from suredenoise.core.layout import Layout, choose_layout
+from suredenoise.plot.images import Picture, shared_limits
 from suredenoise.plot.labels import Labels, find_labels
 from suredenoise.plot.noise import draw_noise
-from suredenoise.plot.style import GREY, ORANGE, SERIES, new_figure, style
-from suredenoise.plot.view import View, draw_signal, shared_limits
+from suredenoise.plot.signals import INPUT, draw_signals, draw_spectra, key, mark_zoom, zoom_of
+from suredenoise.plot.style import ORANGE, SERIES, Part, stacked, style
+from suredenoise.plot.view import View
 from suredenoise.result import Result
 
 _WIDTH = 12
-_NOISE_HEIGHT = 2.3
+_NOISE_HEIGHT = 2.5
 
 
 def result(
@@ -35,8 +37,9 @@ def result(
 ) -> Figure:
     """Draw the input, the output and what was removed, above the noise against scale and against intensity.
 
-    What was removed should look like noise alone. A batch shows its first three signals, a stack its middle
-    plane, and complex data its magnitudes.
+    What was removed should look like noise alone. Signals get a zoom and their spectra, and a large image a
+    crop with every pixel, both where the detail is densest. A batch shows its first three signals, a stack
+    the middle plane of its two longest axes, and complex data its magnitudes.
 
     Parameters
     ----------
@@ -62,32 +65,26 @@ def result(
     """
     if not isinstance(result, Result):
         raise TypeError(f"result must be what analyze returns, not {type(result).__name__}")
-    contents, denoised = unwrap(noisy, "noisy"), unwrap(result.data).values
+    contents = unwrap(noisy, "noisy", axes=axes)
+    denoised = unwrap(result.data, like=contents).values
     if contents.values.shape != denoised.shape:
         raise ValueError(f"noisy must have the result's shape {denoised.shape}, not {contents.values.shape}")
     layout = _find_layout(contents, result, axes, channel_axis)
     view = View.of(layout, len(SERIES))
     before, after = view.take(contents.values), view.take(denoised)
 
-    heights = [_WIDTH / 3 * view.aspect + 0.1 if view.is_image else 4.8] + [_NOISE_HEIGHT] * bool(
-        layout.space
-    )
-    heading = "\n".join(filter(None, [None if title is None else str(title), _summary(result, layout)]))
-    figure = new_figure(_WIDTH, sum(heights) + 0.9, heading)
-    parts = figure.subfigures(len(heights), squeeze=False, height_ratios=[h + 0.3 for h in heights])[:, 0]
+    parts: list[Part] = []
     if view.is_image:
-        _draw_images(parts[0], view, before, after)
+        picture = Picture.of(view, denoised)
+        draw = partial(_draw_images, picture, picture.take(contents.values), picture.take(denoised))
+        parts.append((_WIDTH / 3 * sum(picture.aspects) + 0.3, draw))
     else:
-        labels = find_labels(noisy, view)
-        if names:
-            labels = replace(labels, names=[names[row] for row in view.rows])
-        if positions is not None:
-            labels = labels.at(np.asarray(positions), positions_label)
-        _draw_signals(parts[0], labels, before, after)
+        labels = find_labels(noisy, contents, view, names, positions, positions_label)
+        parts.append((7 if len(before) == 1 else 8, partial(_draw_signals, labels, before, after)))
     if layout.space:
-        by_scale, by_intensity = parts[1].subplots(1, 2)
-        draw_noise(by_scale, by_intensity, view, result.noise, after, before - after)
-    return figure
+        parts.append((_NOISE_HEIGHT, partial(draw_noise, view, result.noise, after, before - after)))
+    heading = "\n".join(filter(None, [None if title is None else str(title), _summary(result, layout)]))
+    return stacked(_WIDTH, parts, heading)
 
 
 def _summary(result: Result, layout: Layout) -> str:
@@ -99,46 +96,57 @@ def _summary(result: Result, layout: Layout) -> str:
 
 def _find_layout(contents: Contents, result: Result, axes: Any, channel_axis: Any) -> Layout:
     """The layout that the arguments give, or else the first that fits the shape of the result's noise."""
-    shape, noise = tuple(contents.values.shape), result.noise
+    shape, rows_shape = tuple(contents.values.shape), np.shape(result.noise.sigma)
     layouts = [
         choose_layout(
             shape, contents.default_axes if axes is None else axes, channel_axis, contents.axis_names
         )
     ]
-    if result.risk is None and not result.bands and not np.any(noise.scale):
+    if not layouts[0].space:
         return Layout(shape, (), None)
     if axes is None and channel_axis is None:
-        for rows in itertools.combinations(range(len(shape)), len(noise.shape)):
+        for rows in itertools.combinations(range(len(shape)), len(rows_shape)):
             space = tuple(axis for axis in range(len(shape)) if axis not in rows)
-            layouts += [Layout(shape, space, channel) for channel in (None, *rows)]
+            layouts.append(Layout(shape, space, None))
     for layout in layouts:
-        if layout.space and layout.row_shape == noise.shape and layout.channels == noise.scale.shape[1]:
+        if layout.space and layout.row_shape == rows_shape:
             return layout
     raise ValueError("axes and channel_axis must be those that analyze was given")
 
 
-def _draw_images(part: SubFigure, view: View, before: Array, after: Array) -> None:
-    removed, limits = before - after, shared_limits(before, after)
-    powers = energy(removed[np.isfinite(removed)])
+def _draw_images(picture: Picture, before: list[Array], after: list[Array], part: SubFigure) -> None:
+    removed, limits = list(map(np.subtract, before, after)), shared_limits(before[0], after[0])
+    powers = energy(removed[0][np.isfinite(removed[0])])
     reach = 3 * math.sqrt(powers.mean()) if powers.any() else 1
-    panels = part.subplots(1, 3)
-    view.draw_image(panels[0], before, limits, f"Input {view.name(view.rows[0])}")
-    view.draw_image(panels[1], after, limits, "Output")
-    if removed.dtype.kind == "c":
-        view.draw_image(panels[2], removed, (0, reach), f"Removed (magnitude, 0 to {reach:.3g})")
+    panels = part.subplots(len(before), 3, squeeze=False, height_ratios=picture.aspects).T
+    picture.draw(panels[0], before, limits, f"Input {picture.view.name(picture.view.rows[0])}")
+    picture.draw(panels[1], after, limits, "Output")
+    if removed[0].dtype.kind == "c":
+        picture.draw(panels[2], removed, (0, reach), f"Removed (magnitude, 0 to {reach:.3g})")
     else:
-        view.draw_image(panels[2], removed, (-reach, reach), f"Removed (±{reach:.3g})")
+        picture.draw(panels[2], removed, (-reach, reach), f"Removed (±{reach:.3g})" if powers.any() else "Removed")
 
 
-def _draw_signals(part: SubFigure, labels: Labels, before: Array, after: Array) -> None:
-    columns = part.subplots(3, len(before), sharex="col", squeeze=False, height_ratios=[3, 3, 2]).T
-    for index, (top, middle, bottom) in enumerate(columns):
-        middle.sharey(top)
-        draw_signal(top, before[index], GREY, labels.positions, 0.6)
-        draw_signal(middle, after[index], SERIES[index], labels.positions, 1.1)
-        draw_signal(bottom, before[index] - after[index], ORANGE, labels.positions, 0.5)
-        names = ("", "", "") if index else ("Input", "Output", "Removed")
-        style(top, labels.names[index] + " (magnitude)" * (before.dtype.kind == "c"), ylabel=names[0])
-        style(middle, ylabel=names[1])
-        style(bottom, xlabel=labels.axis, ylabel=names[2])
-    part.align_ylabels()
+def _draw_signals(labels: Labels, before: Array, after: Array, part: SubFigure) -> None:
+    count = len(before)
+    rows = [["whole"] * 2, ["removed"] * 2, ["zoom", "spectra"]]
+    if count > 1:
+        rows = [["whole"], ["removed"], ["zoom"], ["spectra"]]
+    mosaic = [[f"{name} {index}" for index in range(count) for name in row] for row in rows]
+    panels = part.subplot_mosaic(mosaic, height_ratios=[5, 2, 4, 4][: len(rows)])  # type: ignore[arg-type]
+    for index, name in enumerate(labels.names):
+        whole, removed, zoom, spectra = (panels[f"{n} {index}"] for n in ("whole", "removed", "zoom", "spectra"))
+        versions, span = [(before[index], INPUT), (after[index], SERIES[index])], zoom_of(after[index])
+        removed.sharex(whole)
+        whole.tick_params(labelbottom=False)
+        whole.xaxis.get_offset_text().set_visible(False)
+        draw_signals(whole, versions, labels)
+        mark_zoom(whole, span, labels)
+        draw_signals(removed, [(before[index] - after[index], ORANGE)], labels)
+        draw_signals(zoom, versions, labels, span)
+        draw_spectra(spectra, versions, labels)
+        style(whole, name + " (magnitude)" * (before.dtype.kind == "c"))
+        style(removed, "Removed", labels.axis)
+        style(zoom, "Zoom on the shaded part", labels.axis)
+        keys = [key(colour) for _, colour in versions]
+        spectra.legend(keys, ["Input", "Output"], loc="lower left", frameon=False, fontsize=8)

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.dates import ConciseDateFormatter
 
 from suredenoise.core.arrays import Array
 from suredenoise.core.layout import Layout
-from suredenoise.plot.style import INK, LITERAL
 
 _MOST_PIXELS = 1024
-_MOST_POINTS = 4096
+
+Window = tuple[slice, ...]
+"""A span along each axis that is shown."""
 
 
 @dataclass(frozen=True)
@@ -38,15 +37,27 @@ class View:
         return len(self.layout.space) > 1
 
     @property
-    def aspect(self) -> float:
-        """An image's height over its width, kept within what makes a readable panel."""
-        height, width = self.layout.space[-2:]
-        return min(max(height / width, 0.3), 1.6)
+    def axes(self) -> list[int]:
+        """Those that are shown: the two longest in space, and among equals the later."""
+        return sorted(sorted(self.layout.space_axes, key=lambda axis: self.layout.shape[axis])[-2:])
 
-    def _place(self, row: int) -> dict[int, Any]:
+    @property
+    def shape(self) -> list[int]:
+        return [self.layout.shape[axis] for axis in self.axes]
+
+    @property
+    def whole(self) -> Window:
+        """All of a signal, or as much of an image as a panel holds. Skipping keeps the look of the noise."""
+        return tuple(slice(0, n, math.ceil(n / _MOST_PIXELS) if self.is_image else 1) for n in self.shape)
+
+    def index(self, row: int) -> tuple[int, ...]:
+        """A row's place along the item and channel axes."""
+        return tuple(map(int, np.unravel_index(row, self.layout.row_shape)))
+
+    def _place(self, row: int) -> dict[int, int]:
         layout = self.layout
-        place = dict(zip(layout.row_axes, map(int, np.unravel_index(row, layout.row_shape)), strict=True))
-        return place | {axis: layout.shape[axis] // 2 for axis in layout.space_axes[:-2]}
+        middles = {axis: layout.shape[axis] // 2 for axis in layout.space_axes if axis not in self.axes}
+        return dict(zip(layout.row_axes, self.index(row), strict=True)) | middles
 
     def name(self, row: int) -> str:
         """The index of what is shown, such as ``[3, :, :]``, or nothing if that is all there is."""
@@ -54,32 +65,16 @@ class View:
         if self.is_image and len(self.rows) > 1:
             place = {axis: at for axis, at in place.items() if axis != self.layout.channel_axis}
         index = ", ".join(str(place.get(axis, ":")) for axis in range(len(self.layout.shape)))
-        return f"[{index}]" if place else ""
+        return f"[{index}]" if any(self.layout.shape[axis] > 1 for axis in place) else ""
 
-    def take(self, values: Any) -> Array:
-        """The rows in double precision, with NaN for gaps. Skipping pixels keeps the look of the noise."""
-        shape = self.layout.shape
-        values = values if values.shape else np.reshape(values, shape)
-        steps = [math.ceil(length / _MOST_PIXELS) if self.is_image else 1 for length in shape]
-        rows = [
-            np.asarray(
-                values[tuple(place.get(axis, slice(None, None, step)) for axis, step in enumerate(steps))]
-            )
-            for place in map(self._place, self.rows)
-        ]
-        taken = np.array(rows, np.result_type(rows[0], np.float64))
-        return np.where(np.isfinite(taken), taken, np.nan)
-
-    def draw_image(self, axes: Axes, planes: Array, limits: tuple[float, float], title: str) -> None:
-        """Grey or colour `planes` from `take`. Gaps are left blank."""
-        scaled = np.clip((real(planes) - limits[0]) / (limits[1] - limits[0]), 0, 1)
-        colours = np.broadcast_to(np.nan_to_num(scaled), (3, *scaled.shape[1:]))
-        pixels = np.dstack([*colours, np.isfinite(scaled).all(axis=0)])
-        axes.imshow(np.uint8(255 * pixels + 0.5), interpolation="nearest", aspect="auto", origin="upper")
-        axes.set_box_aspect(self.aspect)
-        axes.set_anchor("N")
-        axes.set_axis_off()
-        axes.set_title(title, loc="left", fontsize=10, color=INK, **LITERAL)
+    def take(self, values: Any, window: Window | None = None) -> Array:
+        """The rows in double precision, with NaN for gaps."""
+        values = values if values.shape else np.reshape(values, self.layout.shape)
+        spans = dict(zip(self.axes, window or self.whole, strict=True))
+        rows = [values[tuple(at for _, at in sorted((spans | self._place(row)).items()))] for row in self.rows]
+        taken = np.array([np.asarray(row) for row in rows], np.result_type(rows[0].dtype, np.float64))
+        masked = np.array([np.ma.getmaskarray(row) for row in rows])
+        return np.where(np.isfinite(taken) & ~masked, taken, np.nan)
 
 
 def real(values: Array) -> Array:
@@ -87,35 +82,22 @@ def real(values: Array) -> Array:
     return np.abs(values) if values.dtype.kind == "c" else values
 
 
-def shared_limits(noisy: Array, denoised: Array) -> tuple[float, float]:
-    """Black and white for the output, widened where heavy noise would saturate the input."""
-    ends = (*grey_limits(denoised), *grey_limits(noisy, percent=5))
-    return min(ends), max(ends)
-
-
-def grey_limits(planes: Array, percent: float = 0.2) -> tuple[float, float]:
-    """Black and white, set so that a few hot pixels do not darken the rest."""
-    present = real(planes[np.isfinite(planes)])
-    if not present.size:
-        return 0, 1
-    low, high = np.percentile(present[:: present.size // 2**16 | 1], [percent, 100 - percent]).tolist()
-    if low == high:
-        low, high = present.min(), present.max()
-    margin = 0 if low < high else abs(low) or 1
-    return low - margin, high + margin
-
-
-def draw_signal(
-    axes: Axes, values: Array, colour: str, positions: Array | None = None, width: float = 0.9
-) -> None:
-    """A line that keeps every peak of a long signal, by drawing the least and greatest of each run."""
+def busiest(values: Array, sides: list[int]) -> Window:
+    """The window that holds most detail, which is where denoising has most to spoil. It favours its middle."""
     values = real(values)
-    positions = np.arange(len(values)) if positions is None else positions
-    if len(values) > _MOST_POINTS:
-        starts = np.linspace(0, len(values), _MOST_POINTS // 2, endpoint=False).astype(np.intp)
-        values = np.column_stack([np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)]).ravel()
-        positions = positions[starts].repeat(2)
-    axes.plot(positions, values, color=colour, linewidth=width, marker="." if len(values) < 50 else "")
-    axes.margins(x=0.01)
-    if positions.dtype.kind == "M":
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))  # type: ignore[no-untyped-call]
+    detail = sum(
+        np.nan_to_num(np.abs(np.diff(values, axis=axis, append=np.nan))) for axis in range(values.ndim)
+    )
+    for _ in range(2):  # two running sums of half the length weigh the samples as a triangle
+        for axis, side in enumerate(sides):
+            sums = np.moveaxis(np.cumsum(detail, axis=axis), axis, 0)
+            at, reach = np.arange(len(sums)), side // 4 + 1
+            around = sums[np.minimum(at + reach, len(sums) - 1)] - sums[np.maximum(at - reach, 0)]
+            detail = np.moveaxis(around, 0, axis)
+    centre = np.unravel_index(np.argmax(detail), values.shape)
+    return tuple(window_at(int(at), side, n) for at, side, n in zip(centre, sides, values.shape, strict=True))
+
+
+def window_at(centre: int, side: int, length: int) -> slice:
+    start = max(min(centre - side // 2, length - side), 0)
+    return slice(start, min(start + side, length))
