@@ -50,12 +50,21 @@ def _harm(done: Denoised, effect: Rounding) -> str | None:
 
 
 def _rounded(result: Result, effect: Rounding) -> Result:
-    if result.risk is None or result.risk_interval is None or not effect.mean_square:
+    """Rounding gives back a share of what was removed, and with it that share of the gain.
+
+    So the error grows by the variance of rounding where changes are large, and where they are all under half
+    a step, it is the input's again.
+    """
+    if not (result.risk and result.risk_interval and result.gain is not None and effect.mean_square):
         return result
+    given_back = min(effect.mean_square, result.removed**2)
+    added = effect.mean_square - given_back
+    if given_back:
+        added += given_back / result.removed**2 * result.risk * (10 ** (result.gain / 10) - 1)
     low, high = result.risk_interval
     return replace(
         result,
-        risk=result.risk + effect.mean_square,
-        risk_interval=(low + effect.mean_square, high + effect.mean_square),
-        item_risks=np.add(result.item_risks, effect.mean_square),
+        risk=result.risk + added,
+        risk_interval=(max(low + added, 0), high + added),
+        item_risks=np.maximum(np.add(result.item_risks, added), 0),
     )

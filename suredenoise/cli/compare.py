@@ -18,10 +18,13 @@ from suredenoise.core.containers import output_dtype
 from suredenoise.io import FileError, Record
 from suredenoise.io.limits import in_memory
 from suredenoise.methods import METHODS, find_method
+from suredenoise.methods.rules.sureshrink import SureShrink
 
 
 def _methods(text: str) -> list[str]:
-    return list(METHODS) if text == "all" else [find_method(name).name for name in names(text)]
+    if text == "all":
+        return list(METHODS)
+    return [name if name == "hybrid" else find_method(name).name for name in names(text)]
 
 
 @click.command()
@@ -32,7 +35,7 @@ def _methods(text: str) -> list[str]:
     callback=parsed(_methods),
     metavar="M,M",
     show_default=True,
-    help=f"From {', '.join(METHODS)}; or 'all'.",
+    help=f"From {', '.join(METHODS)}, and hybrid for sureshrink's hybrid; or 'all'.",
 )
 @click.option("--reference", type=FILE, metavar="FILE", help="The clean data, to score against.")
 @click.option(
@@ -69,11 +72,12 @@ def compare(
     if settings.hybrid and "sureshrink" not in methods:
         raise click.UsageError("--hybrid needs sureshrink among --methods")
     check_figure(plot, settings.overwrite, [source, reference])
+    labels: dict[str, Any] = {}
     try:
         with progress_bar("Comparing") as progress:
             shared = transform_arguments(settings) | {"workers": jobs, "progress": progress}
             if source is None:
-                table, labels = _on_signals(methods, add_noise or 1, settings, shared), {}
+                table = _on_signals(methods, add_noise or 1, settings, shared)
             else:
                 table, labels = _on_file(source, methods, reference, add_noise, settings, shared)
         for line in (json.dumps(table.as_dicts(), indent=2) if as_json else str(table)).splitlines():
@@ -91,9 +95,9 @@ compare.params[4:4] = SHARED
 
 
 def _usable(methods: list[str], dimensions: int, settings: Settings) -> list[Any]:
-    """All the methods means all that suit the data. The hybrid stands beside the plain SureShrink."""
-    suited = [name for name in methods if METHODS[name]().suits(dimensions) or methods != list(METHODS)]
-    return [method for name in suited for method in dict.fromkeys([name, settings.method_named(name)])]
+    """All the methods means all that suit the data."""
+    suited = [name for name in methods if methods != list(METHODS) or METHODS[name]().suits(dimensions)]
+    return [SureShrink(hybrid=True) if name == "hybrid" else settings.method_named(name) for name in suited]
 
 
 def _on_signals(methods: list[str], level: float, settings: Settings, shared: dict[str, Any]) -> Any:

@@ -20,6 +20,7 @@ from suredenoise.plot.images import Picture, shared_limits
 from suredenoise.plot.labels import Labels, find_labels
 from suredenoise.plot.signals import INPUT, Version, draw_signals, draw_spectra, key, mark_zoom, zoom_of
 from suredenoise.plot.style import BLUE, INK, ORANGE, SERIES, Part, new_figure, stacked, style
+from suredenoise.plot.text import literal
 from suredenoise.plot.view import View
 
 _WIDTH = 13
@@ -36,7 +37,14 @@ _UNIVERSAL: dict[str, Any] = {"color": ORANGE, "linestyle": "--", "linewidth": 1
 _ACROSS, _UP = "Threshold / σ", "SURE per coefficient / σ²"
 
 
-def comparison(table: Compared | Mapping[str, Compared], *, title: str | None = None, names: Sequence[str] = (), positions: Any = None, positions_label: str = "") -> Figure:
+def comparison(
+    table: Compared | Mapping[str, Compared],
+    *,
+    title: str | None = None,
+    names: Sequence[str] = (),
+    positions: Any = None,
+    positions_label: str = "",
+) -> Figure:
     """Draw each method's output, and each level's SURE curve with the SURE and universal thresholds marked.
 
     Signals get a zoom and their spectra, and a large image a crop with every pixel. A batch shows its first
@@ -195,7 +203,10 @@ def _draw_row(panels: Sequence[Axes], table: Compared, view: View, name: str) ->
     if view.is_image:
         _fill([[axes] for axes in panels], table, Picture(view, [view.whole]), name)
         return
-    labels, versions = find_labels(table.data, table.call.contents, view, (), None, ""), _versions(table, view)
+    labels, versions = (
+        find_labels(table.data, table.call.contents, view, (), None, ""),
+        _versions(table, view),
+    )
     titles = _captions(table, name, "\n")
     for axes, drawn, title in zip(panels, [versions[0][:-1], *versions], titles, strict=True):
         draw_signals(axes, drawn, labels)
@@ -241,4 +252,5 @@ def _legend(figure: Figure | SubFigure, keys: dict[str, Line2D]) -> None:
         keys.values(), [""] * len(keys), loc="outside lower center", ncols=min(len(keys), 9), frameon=False
     )
     for text, name in zip(legend.get_texts(), keys, strict=True):
-        write(lambda shown, text=text, **font: text.set(text=shown, **font), name, 9)
+        shown, font = literal(name, 110)
+        text.set(text=shown, fontsize=9, **font)

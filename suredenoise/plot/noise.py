@@ -42,9 +42,8 @@ def draw_noise(view: View, noise: NoiseModel, output: Array, removed: Array, par
 
     style(by_scale, "Noise against scale", "Wavelet level (1 is the finest)", "Standard deviation")
     style(by_intensity, "Noise against intensity", "Denoised value")
-    top = max(axes.dataLim.y1 for axes in (by_scale, by_intensity))
     for axes in (by_scale, by_intensity):
-        axes.set_ylim(0, 1.3 * top or 1)
+        axes.set_ylim(0, 1.3 * max(axes.dataLim.y1, 0) or 1)
     keys = [
         Line2D([], [], color=GREY),
         Line2D([], [], color=GREY, marker="o", markersize=4, mfc="white", ls=""),

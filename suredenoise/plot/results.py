@@ -124,7 +124,9 @@ def _draw_images(picture: Picture, before: list[Array], after: list[Array], part
     if removed[0].dtype.kind == "c":
         picture.draw(panels[2], removed, (0, reach), f"Removed (magnitude, 0 to {reach:.3g})")
     else:
-        picture.draw(panels[2], removed, (-reach, reach), f"Removed (±{reach:.3g})" if powers.any() else "Removed")
+        picture.draw(
+            panels[2], removed, (-reach, reach), f"Removed (±{reach:.3g})" if powers.any() else "Removed"
+        )
 
 
 def _draw_signals(labels: Labels, before: Array, after: Array, part: SubFigure) -> None:
@@ -135,7 +137,9 @@ def _draw_signals(labels: Labels, before: Array, after: Array, part: SubFigure) 
     mosaic = [[f"{name} {index}" for index in range(count) for name in row] for row in rows]
     panels = part.subplot_mosaic(mosaic, height_ratios=[5, 2, 4, 4][: len(rows)])  # type: ignore[arg-type]
     for index, name in enumerate(labels.names):
-        whole, removed, zoom, spectra = (panels[f"{n} {index}"] for n in ("whole", "removed", "zoom", "spectra"))
+        whole, removed, zoom, spectra = (
+            panels[f"{n} {index}"] for n in ("whole", "removed", "zoom", "spectra")
+        )
         versions, span = [(before[index], INPUT), (after[index], SERIES[index])], zoom_of(after[index])
         removed.sharex(whole)
         whole.tick_params(labelbottom=False)

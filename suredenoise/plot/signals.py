@@ -40,7 +40,9 @@ def draw_signals(axes: Axes, versions: Sequence[Version], labels: Labels, span: 
     for values, colour in versions:
         shown = real(values[span])
         if is_long:
-            shown = np.column_stack([np.fmin.reduceat(shown, starts), np.fmax.reduceat(shown, starts)]).ravel()
+            shown = np.column_stack(
+                [np.fmin.reduceat(shown, starts), np.fmax.reduceat(shown, starts)]
+            ).ravel()
         at = positions[starts].repeat(2) if is_long else positions
         axes.plot(at, shown, color=colour, linewidth=_WIDTH, marker="." if len(shown) < 50 else "")
     axes.margins(x=0.01)

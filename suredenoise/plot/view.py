@@ -71,7 +71,9 @@ class View:
         """The rows in double precision, with NaN for gaps."""
         values = values if values.shape else np.reshape(values, self.layout.shape)
         spans = dict(zip(self.axes, window or self.whole, strict=True))
-        rows = [values[tuple(at for _, at in sorted((spans | self._place(row)).items()))] for row in self.rows]
+        rows = [
+            values[tuple(at for _, at in sorted((spans | self._place(row)).items()))] for row in self.rows
+        ]
         taken = np.array([np.asarray(row) for row in rows], np.result_type(rows[0].dtype, np.float64))
         masked = np.array([np.ma.getmaskarray(row) for row in rows])
         return np.where(np.isfinite(taken) & ~masked, taken, np.nan)
@@ -83,10 +85,10 @@ def real(values: Array) -> Array:
 
 
 def busiest(values: Array, sides: list[int]) -> Window:
-    """The window that holds most detail, which is where denoising has most to spoil. It favours its middle."""
+    """The window around the densest detail, which is where denoising has most to spoil."""
     values = real(values)
     detail = sum(
-        np.nan_to_num(np.abs(np.diff(values, axis=axis, append=np.nan))) for axis in range(values.ndim)
+        np.nan_to_num(np.abs(np.diff(values, 2, axis, np.nan, np.nan))) for axis in range(values.ndim)
     )
     for _ in range(2):  # two running sums of half the length weigh the samples as a triangle
         for axis, side in enumerate(sides):

@@ -31,9 +31,10 @@ def test_added_noise_is_scored_against_the_input(run):
 
 
 def test_the_hybrid_stands_beside_the_plain_rule(run):
-    rows = json.loads(run("compare --hybrid --methods sureshrink --json").stdout)
+    rows = json.loads(run("compare --methods sureshrink,hybrid --json").stdout)
     assert [row["method"] for row in rows[:2]] == ["sureshrink", "sureshrink(hybrid=True)"]
     assert rows[0]["mse"] != rows[1]["mse"]
+    assert json.loads(run("compare --hybrid --json").stdout)[0]["mse"] == rows[1]["mse"]
 
 
 @pytest.mark.parametrize(

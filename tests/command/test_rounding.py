@@ -42,6 +42,14 @@ def test_a_format_without_floats_is_refused_with_ways_out_that_work(run):
     assert reported()["risk"] == pytest.approx(mse(load_photo("b.png"), DIM), rel=0.25)
 
 
+def test_changes_that_round_away_are_no_gain(run):
+    values = noisy(photo(), 0.1).round().clip(0, 255).astype(np.uint8)
+    Image.fromarray(values).save("a.png")
+    run("denoise a.png -o b.png --sigma 0.1 --report r.json")
+    np.testing.assert_array_equal(load_photo("b.png"), values)
+    assert reported()["risk"] == pytest.approx(0.1**2, rel=0.01)
+
+
 @pytest.mark.parametrize("values", [noisy(photo(), 2), 100 + 5 * WAVE])
 def test_ordinary_and_merely_quantised_images_keep_their_type(run, values):
     tifffile.imwrite("a.tif", values.round().clip(0, 255).astype(np.uint8))

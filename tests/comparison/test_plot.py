@@ -1,7 +1,9 @@
+import io
 import runpy
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -22,6 +24,10 @@ def data(*shape, seed=0):
 def texts(figure):
     figure.draw_without_rendering()
     return [text.get_text().strip() for text in figure.findobj(Text)]
+
+
+def panel(figure, title):
+    return next(axes for axes in figure.axes if axes.get_title("left").startswith(title))
 
 
 CASES = {
@@ -54,9 +60,48 @@ def test_every_kind_of_data_is_drawn(case):
 def test_the_lines_are_the_input_the_output_and_their_difference():
     noisy = data(20, 20)
     result = sd.analyze(noisy, axes=1)
-    first_column = sd.plot.result(noisy, result, axes=1).axes[:9:3]
-    drawn = [axes.lines[0].get_ydata() for axes in first_column]
+    whole, removed = (panel(sd.plot.result(noisy, result, axes=1), title) for title in ("[0, :]", "Removed"))
+    drawn = [line.get_ydata() for line in (*whole.lines, *removed.lines)]
     np.testing.assert_allclose(drawn, [noisy[0], result.data[0], noisy[0] - result.data[0]])
+    assert whole.lines[0].get_linewidth() == whole.lines[1].get_linewidth()
+
+
+@pytest.mark.parametrize("compared", [False, True])
+def test_the_zoom_and_the_spectra_follow_the_given_axis(compared):
+    seconds = np.arange(8000) / 2000
+    noisy = np.sin(2 * np.pi * 50 * seconds) + np.random.default_rng(0).normal(0, 0.3, 8000)
+    noisy[6000:6040] += 30 * np.hanning(40)
+    labels = {"positions": seconds, "positions_label": "time (s)"}
+    if compared:
+        figure = sd.plot.comparison(sd.compare(noisy, "sureshrink", sigma=0.3), **labels)
+    else:
+        figure = sd.plot.result(noisy, sd.analyze(noisy, sigma=0.3), **labels)
+    shown = panel(figure, "Zoom").lines[0].get_xdata()
+    assert 2.9 < shown[0] < 3 < 3.02 < shown[-1] < 3.1
+    spectra = panel(figure, "Spectrum")
+    (hertz, before), (_, after) = (line.get_data() for line in spectra.lines)
+    assert (spectra.get_xlabel(), hertz[-1]) == ("Frequency (Hz)", pytest.approx(1000))
+    assert hertz[np.argmax(before)] == pytest.approx(50, abs=2)
+    assert np.mean(before[hertz > 500]) == pytest.approx(0.3, rel=0.05)
+    assert np.mean(after[hertz > 500]) < 0.1
+
+
+def test_a_large_image_has_a_crop_of_its_detail_with_every_pixel():
+    image = np.random.default_rng(0).normal(0, 0.1, (400, 2500))
+    image[250:330, 1800:1900] += data(80, 100)
+    crop = sd.plot.result(image, sd.analyze(image, sigma=0.1)).axes[3].images[0]
+    left, right, bottom, top = crop.get_extent()
+    assert left < 1800 < 1900 < right
+    assert top < 250 < 330 < bottom
+    expected = image[round(top + 0.5) : round(bottom + 0.5), round(left + 0.5) : round(right + 0.5)]
+    darker = crop.get_array()[..., 0] < np.median(crop.get_array()[..., 0])
+    assert expected[darker].max() < expected[~darker].min()
+
+
+def test_a_volume_shows_its_two_longest_axes():
+    volume = data(48, 40, 10)
+    shown = panel(sd.plot.result(volume, sd.analyze(volume)), "Input [:, :, 5]")
+    assert shown.images[0].get_array().shape[:2] == (48, 40)
 
 
 def test_the_noise_against_scale_is_that_of_the_bands():
@@ -78,8 +123,19 @@ def test_large_inputs_are_thinned_but_keep_their_peaks():
 def test_users_text_stays_text():
     odd = r"$\nonsense{$ _a^"
     frame = pd.DataFrame({"note": "a", odd: data(64)}).rename_axis(odd)
-    assert texts(sd.plot.result(frame, sd.analyze(frame), title=odd)).count(odd) == 2
+    assert texts(sd.plot.result(frame, sd.analyze(frame), title=odd)).count(odd) == 3
     assert odd in texts(sd.plot.comparison({odd: sd.compare(frame, "fdr")}, title=odd))
+
+
+@pytest.mark.filterwarnings("error")
+def test_control_codes_and_other_scripts_give_a_sound_svg_and_no_warning():
+    # The first letter is only in one of Matplotlib's other fonts, and the last in none.
+    name = "\U0001d49c 温度 \x1b[31m \U00030000"
+    series = pd.Series(data(64), name=name).rename_axis(name)
+    for figure in (sd.plot.result(series, sd.analyze(series), title=name), sd.compare(series, "fdr").plot()):
+        figure.savefig(svg := io.BytesIO(), format="svg")
+        ElementTree.fromstring(svg.getvalue())
+        assert any("\U0001d49c" in text and r"\x1b[31m" in text for text in texts(figure))
 
 
 @pytest.mark.parametrize(
