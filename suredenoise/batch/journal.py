@@ -24,7 +24,7 @@ from suredenoise.batch.outcome import Outcome, as_record, failure
 from suredenoise.batch.settings import Settings
 from suredenoise.core.interrupts import interrupts_held
 from suredenoise.io import FileError
-from suredenoise.io.atomic import TEMPORARY_PREFIX, atomic
+from suredenoise.io.atomic import TEMPORARY_PREFIX, publish
 
 _SUFFIX = ".journal"
 _ONCE = "An interrupted run had denoised this in place already, so it was not denoised again."
@@ -142,8 +142,7 @@ class Journal:
                 try:
                     self._unwritten.append(self._line(task, task.draft, as_record(outcome, self._settings)))
                     self._flush(task)
-                    with atomic(task.target, overwrite=task.replaces) as temporary:
-                        task.draft.rename(temporary)
+                    publish(task.draft, task.target, task.replaces)
                 except (OSError, FileError) as error:
                     outcome = failure(task, error)
             self.outcomes[outcome.input] = outcome

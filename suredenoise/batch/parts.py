@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import warnings
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -19,6 +18,7 @@ from suredenoise.core.arrays import Array, Region
 from suredenoise.core.layout import SHORTEST_AXIS, Layout, choose_layout
 from suredenoise.core.threads import Runner
 from suredenoise.io import FileError, LazyArray, ReadOptions, Record
+from suredenoise.io.quiet import quiet
 from suredenoise.noise import NoiseModel
 from suredenoise.result import Result
 
@@ -126,13 +126,13 @@ def noise_arguments(part: Record, selection: Selection, settings: Settings) -> d
         }
     if settings.gain is not None:
         return {"noise": NoiseModel.poisson(settings.gain, settings.read_noise, settings.baseline)}
-    quiet = selection
+    blank = selection
     if settings.noise_from:
-        quiet = select(_companion(settings.noise_from, settings.table, settings), settings)
+        blank = select(_companion(settings.noise_from, settings.table, settings), settings)
     elif settings.noise_region is None and not (part.breaks and selection.layout.space):
         return {"noise": settings.noise}
     return {
-        "noise": estimate_noise(quiet.data[_region(quiet.layout, settings)], settings.noise, **quiet.axes)
+        "noise": estimate_noise(blank.data[_region(blank.layout, settings)], settings.noise, **blank.axes)
     }
 
 
@@ -179,8 +179,7 @@ def denoise_part(part: Record, settings: Settings, runner: Runner, streaming: St
         run = streaming.analyze if lazy else analyze
         return run(selection.data[region], settings.method_named(settings.method), **options)
 
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "data of shape")  # the result's notes say the same
+    with quiet():  # The library warns of data that is too short, and the result's notes say the same.
         results = runner.in_turn(stretch, list(itertools.starmap(slice, itertools.pairwise(edges))))
     result = results[0] if len(results) == 1 else _joined(results, axis)
     hint = None if settings.axes else through_time(selection.data, part.axes, selection.layout, result)

@@ -51,7 +51,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_every_kind_of_data_is_drawn(case):
     values, options, label = CASES[case]
-    assert label in texts(sd.plot.result(values, sd.analyze(values, levels=2, **options)))
+    assert label in texts(sd.plot.result(values, sd.analyze(values, levels=2, **options), **options))
     shown = texts(sd.compare(values, "ebayes", reference=values, levels=2, **options).plot())
     assert any(text.startswith("ebayes") for text in shown)
     assert ("Universal threshold" in shown) == (case != "short")
@@ -94,7 +94,8 @@ def test_a_large_image_has_a_crop_of_its_detail_with_every_pixel():
     assert left < 1800 < 1900 < right
     assert top < 250 < 330 < bottom
     expected = image[round(top + 0.5) : round(bottom + 0.5), round(left + 0.5) : round(right + 0.5)]
-    darker = crop.get_array()[..., 0] < np.median(crop.get_array()[..., 0])
+    greys = np.asarray(crop.get_array())[..., 0]
+    darker = greys < np.median(greys)
     assert expected[darker].max() < expected[~darker].min()
 
 
