@@ -10,6 +10,7 @@ from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.methods.base import Setting
 from suredenoise.noise import Spectrum, Whitened
 from suredenoise.transform import Transform, Wavelet, find_wavelet
+from suredenoise.transform.ends import without_kinks
 
 # By dimension. Filters shorten as axes multiply, since time and halos grow with their length.
 _WAVELETS = {1: "sym8", 2: "sym4"}
@@ -57,10 +58,12 @@ def as_rows(stack: Array) -> Array:
 class Frame:
     transform: Transform
     spectrum: Spectrum | None
+    follows_ends: bool = False
+    """Whether a signal goes on past its ends with their slopes, where the wavelet allows."""
 
     @property
     def unshifted(self) -> "Frame":
-        return Frame(replace(self.transform, shifts=1), self.spectrum)
+        return replace(self, transform=replace(self.transform, shifts=1))
 
     @cached_property
     def band_levels(self) -> list[Array] | list[float]:
@@ -83,7 +86,13 @@ class Frame:
         return [None if level is None else level.astype(dtype, copy=False) for level in levels]
 
     def analyse(self, data: Whitened, runner: Runner = SERIAL) -> "Analysis":
-        return Analysis(self, self._noise_levels(data, runner), data.values.shape, []).of(data.values, runner)
+        values = data.values
+        if self.follows_ends and len(self.transform.depths) == 1 and self.transform.wavelet.ignores_parabolas:
+            values = without_kinks(values, data.variance)
+        analysis = Analysis(self, self._noise_levels(data, runner), values.shape, []).of(values, runner)
+        if values.dtype != data.values.dtype:
+            analysis.bands[:] = (band.astype(data.values.dtype) for band in analysis.bands)
+        return analysis
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,11 @@ class Wavelet:
         return pywt.Wavelet(self.name, filter_bank=self.filters)
 
     @cached_property
+    def ignores_parabolas(self) -> bool:
+        """Whether it has three vanishing moments."""
+        return bool(np.abs(self.filters[1] @ np.vander(np.arange(self.taps), 3)).max() < 1e-8)
+
+    @cached_property
     def averaging(self) -> "Wavelet":
         """The bank that gives each coefficient's variance from the variances of the samples under it."""
         weights = np.square(self.filters)

@@ -159,7 +159,8 @@ def test_curves_mark_the_thresholds_that_the_methods_used(noisy, options):
         assert curve.universal == pytest.approx(table[1].result.bands[0].threshold)
         assert curve.at(0) == pytest.approx(1, abs=0.03)  # a few coefficients at the border are exactly 0
         allowed = curve.thresholds <= np.sqrt(2 * np.log(band.size))
-        assert curve.at(curve.chosen) == pytest.approx(curve.risks[allowed].min())
+        if curve.risks[-1] > 4 * (2 / band.size) ** 0.5:  # elsewhere the guard raises the threshold
+            assert curve.at(curve.chosen) == pytest.approx(curve.risks[allowed].min())
 
 
 def test_figures_display_in_a_notebook_without_pyplot_or_a_change_of_settings():

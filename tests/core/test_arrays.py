@@ -147,7 +147,9 @@ def test_sigma_for_each_channel_item_or_sample():
 
 def test_bands_report_the_thresholds_in_the_datas_units():
     observed = noisy(signal(), 1) * 3
-    result = sd.analyze(observed, sigma=3, wavelet="sym8", levels=4, mode="periodization")
+    result = sd.analyze(
+        observed, sd.SureShrink(guard=False), sigma=3, wavelet="sym8", levels=4, mode="periodization"
+    )
     details = pywt.wavedec(observed, "sym8", "periodization", 4)[:0:-1]
     for band, values in zip(result.bands, details, strict=True):
         assert (band.size, band.sigma) == (len(values), 3)

@@ -108,3 +108,21 @@ def test_error_on_the_four_signals(method, limits):
 def test_bad_james_stein_options_are_named(options):
     with pytest.raises(ValueError, match=list(options)[-1]):
         sd.JamesStein(**options)
+
+
+def test_pure_noise_seldom_keeps_a_false_spike():
+    noise = np.random.default_rng(3).normal(size=(200, 1024))
+    guarded, plain = (
+        np.abs(sd.denoise(noise, sd.SureShrink(guard=g), axes=1, sigma=1)) for g in (True, False)
+    )
+    assert np.mean(guarded.max(axis=1) > 1) < 0.1 < np.mean(plain.max(axis=1) > 1)
+
+
+@pytest.mark.parametrize("shifts", [1, "all"])
+@pytest.mark.parametrize(
+    "clean", [4 * np.arange(256.0), -900 * np.arange(999.0), 500 * np.exp(-np.arange(700) / 150)]
+)
+def test_steep_ends_are_no_worse_than_the_input(clean, shifts):
+    observed = np.random.default_rng(0).normal(clean, size=(100, len(clean))).astype(np.float32)
+    errors = np.mean((sd.denoise(observed, axes=1, sigma=1, shifts=shifts) - clean) ** 2, axis=0)
+    assert max(errors[:4].max(), errors[-4:].max()) < 0.7

@@ -20,7 +20,9 @@ plain = runpy.run_path(ROOT / "scripts/plain_sureshrink.py")["sureshrink"]
 @pytest.mark.parametrize(("clean", "sigma"), [(signal(length=1001), 1), (photo()[:, :125], 20)])
 def test_the_plain_sureshrink_equals_the_fast_one(clean, sigma):
     observed = noisy(clean, sigma)
-    fast = sd.denoise(observed, sigma=sigma, wavelet="sym4", levels=3)
+    fast = sd.denoise(
+        observed, sd.SureShrink(guard=False), sigma=sigma, wavelet="sym4", levels=3, mode="symmetric"
+    )
     np.testing.assert_allclose(plain(observed, sigma, "sym4", 3), fast, atol=1e-8)
 
 

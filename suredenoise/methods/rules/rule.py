@@ -30,6 +30,7 @@ class Sizes:
 
     band: int
     samples: int
+    is_shifted: bool = False
 
 
 class Shrinker(ABC):
@@ -62,13 +63,13 @@ class Rule(Method):
         return self.transform(setting).reach(setting.shape)
 
     def fit(self, data: Whitened, setting: Setting, runner: Runner) -> "RuleFit":
-        frame = Frame(self.transform(setting), setting.spectrum)
+        frame = Frame(self.transform(setting), setting.spectrum, setting.mode is None)
         analysis = _held(frame, data).analyse(data, runner.quiet)
         bundles = bundles_of(frame.transform, setting.shape, setting.is_complex)
 
         def fit_bundle(index: int) -> Shrinker:
-            bundle = bundles[index]
-            return self.fit_band(bundle.take(analysis.bands), Sizes(bundle.size, math.prod(setting.shape)))
+            sizes = Sizes(bundles[index].size, math.prod(setting.shape), frame.transform.shifts > 1)
+            return self.fit_band(bundles[index].take(analysis.bands), sizes)
 
         shrinkers = each_bundle(fit_bundle, bundles, analysis.bands, runner)
         return RuleFit(self, setting, frame, bundles, shrinkers, HeadStart(data, analysis))
