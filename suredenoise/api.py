@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -12,10 +13,11 @@ from suredenoise.core.lazy_array import is_dask
 from suredenoise.core.threads import Progress
 from suredenoise.engine import memory
 from suredenoise.engine.arguments import Call, check
+from suredenoise.engine.hint import joint_hint
 from suredenoise.engine.job import Job
 from suredenoise.engine.pipeline import Account
 from suredenoise.engine.reporting import presented, report, untouched
-from suredenoise.engine.selection import with_best_wavelet
+from suredenoise.engine.selection import settled
 from suredenoise.engine.tasks import RunInto, require_tiles
 from suredenoise.methods import Method
 from suredenoise.noise import NoiseModel
@@ -34,6 +36,7 @@ def denoise(
     shifts: int | Literal["all"] = 1,
     axes: Any = None,
     channel_axis: int | str | None = None,
+    joint: bool = False,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Any:
@@ -47,6 +50,7 @@ def denoise(
         are.
     method
         A name from `METHODS`, or a method object with its own options, such as ``SureShrink(hybrid=True)``.
+        ``"best"`` picks the method of least estimated error on a sample.
     sigma
         The standard deviation of white noise in the data's units: a number, one for each channel or item, or
         one for each sample. By default the noise is estimated.
@@ -64,6 +68,9 @@ def denoise(
         thresholds. By default, every axis of 8 or more samples.
     channel_axis
         Channels that belong together. Unless `axes` is given, a last axis of 3 or 4 on a 3-D array is colour.
+    joint
+        The items and channels are related, as a set of spectra or the bands of a cube are: denoise them
+        together. Each result then depends on the others.
     workers
         Threads; by default the cores that the process may use. It never changes the result.
     progress
@@ -83,9 +90,8 @@ def denoise(
     >>> bool(np.std(sd.denoise(noisy) - clean) < 0.08)
     True
     """
-    call = check(
-        data, method, sigma, noise, wavelet, levels, mode, shifts, axes, channel_axis, workers, progress
-    )
+    transform = wavelet, levels, mode, shifts
+    call = check(data, method, sigma, noise, *transform, axes, channel_axis, workers, progress, joint)
     return _run(call)[0]
 
 
@@ -101,6 +107,7 @@ def analyze(
     shifts: int | Literal["all"] = 1,
     axes: Any = None,
     channel_axis: int | str | None = None,
+    joint: bool = False,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Result:
@@ -115,11 +122,32 @@ def analyze(
     >>> bool(low < np.mean((result.data - clean) ** 2) < high)
     True
     """
-    call = check(
-        data, method, sigma, noise, wavelet, levels, mode, shifts, axes, channel_axis, workers, progress, True
-    )
+    transform = wavelet, levels, mode, shifts
+    call = check(data, method, sigma, noise, *transform, axes, channel_axis, workers, progress, joint, True)
     denoised, job, account = _run(call)
-    return untouched(denoised, job) if account is None else report(denoised, job, account)
+    if account is None:
+        return untouched(denoised, job)
+    result = report(denoised, job, account)
+    return replace(result, notes=result.notes + call.contents.notes + joint_hint(job, call.source, account))
+
+
+def analyze_each(stack: Any, method: str | Method, **options: Any) -> list[Result]:
+    """What `analyze` gives for each entry along the first axis of an array, which is an axis of items."""
+    call = check(stack, method, **options, with_account=True)
+    denoised, job, account = _run(call)
+    layout, count = job.layout, len(stack)
+    if account is None or layout.item_axes[:1] != (0,):
+        raise ValueError("the first axis must count items that are long enough to denoise")
+    one, hint = (
+        replace(job, layout=replace(layout, shape=(1, *layout.shape[1:]))),
+        joint_hint(job, call.source, account),
+    )
+    step = len(account.tally.count) // count
+    parts = (account.for_items(slice(at * step, (at + 1) * step), layout) for at in range(count))
+    results = (
+        report(values, one, part, layout.row_shape[1:]) for values, part in zip(denoised, parts, strict=True)
+    )
+    return [replace(result, notes=result.notes + hint) for result in results]
 
 
 def estimate_noise(
@@ -163,7 +191,7 @@ def analyze_into(
     if not call.job.layout.space:
         return untouched(data, call.job)
     require_tiles(call.job)
-    job = _settled(call)
+    job = settled(call)
     out = stage(job.layout.shape, job.dtype)
     account = run_into(out, job, call.source, call.runner)
     assert account is not None
@@ -177,17 +205,13 @@ def _run(call: Call) -> tuple[Any, Job, Account | None]:
         warnings.warn(f"data of shape {job.layout.shape} is returned unchanged: {reason}", stacklevel=3)
         same = _graphs().denoise(job, source) if call.contents.is_lazy else np.array(source.values, job.dtype)
         return call.contents.wrap(same), job, None
-    job = _settled(call)
+    job = settled(call)
     if call.contents.is_lazy:
         values = _graphs().denoise(job, source)
         account = _graphs().run_into(None, job, source, call.runner) if job.with_account else None
     else:
         values, account = memory.run(job, source, call.runner)
     return call.contents.wrap(values), job, account
-
-
-def _settled(call: Call) -> Job:
-    return with_best_wavelet(call.job, call.source, call.runner.quiet) if call.picks_wavelet else call.job
 
 
 def _graphs() -> Any:

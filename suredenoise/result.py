@@ -45,6 +45,15 @@ class BandReport:
     penalty: Any = None
 
 
+@dataclass(frozen=True, eq=False)
+class Components:
+    """What denoising items together found in one block. `Result` says what the fields hold."""
+
+    count: int
+    basis: Any = None
+    singular_values: Any = None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """Denoised data with its account.
@@ -74,6 +83,14 @@ class Result:
         What was used. The last two are `None` for a method that combines several transforms.
     notes
         Why little was removed, or what to try.
+    components
+        With ``joint=True``, how many components the items share beyond their mean: the median, where they are
+        found in windows or tiles. 0 also stands for items that did better apart.
+    basis
+        The first few of those, denoised and of unit norm, along a first axis before the denoised ones. `None`
+        where there are none, or they differ from place to place.
+    singular_values
+        The leading ones, in units of the largest that the noise alone would give.
     """
 
     data: Any
@@ -89,6 +106,9 @@ class Result:
     wavelet: str | None
     levels: int | None
     notes: tuple[str, ...]
+    components: int | None = None
+    basis: Any = None
+    singular_values: Any = None
 
     @property
     def gain(self) -> float | None:
@@ -103,6 +123,10 @@ class Result:
             "model": self.noise.describe(),
             "removed": f"{self.removed:.3g} rms ({self.method}{transform})",
         }
+        if self.components is not None:
+            lines["joint"] = (
+                f"{self.components} shared component{'s' * (self.components != 1)} beyond the mean"
+            )
         if self.risk and self.risk_interval and self.gain is not None:
             low, high = map(math.sqrt, self.risk_interval)
             left = f"about {math.sqrt(self.risk):.3g} rms is left (95%: {low:.3g} to {high:.3g})"

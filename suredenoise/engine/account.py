@@ -82,10 +82,10 @@ def take_account(
     else:
         white = signs(probe_stream(*(part.start for part in (tile.core if tile else ()))), stack.shape)
         direction = noise.draw(stack, white) if block.sigma is None else white * np.sqrt(variance(source))
+        if block.missing is not None:
+            direction = fill_gaps(direction, block.missing)
         probe = Probe(direction, job.method.probe_step)
         nudged = probe.nudged(stack)
-        if block.missing is not None:
-            nudged = fill_gaps(nudged, block.missing)
         response = fit.apply(replace(block, filled=nudged).whiten(noise, job, runner), runner).values
 
         def output_slope(region: Region) -> Array:

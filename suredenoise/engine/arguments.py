@@ -12,7 +12,8 @@ from suredenoise.core.layout import Layout, choose_layout
 from suredenoise.core.threads import Progress, Runner, available_cores
 from suredenoise.engine.job import Job
 from suredenoise.engine.source import Source
-from suredenoise.methods import Setting, find_method
+from suredenoise.methods import BEST, Setting, find_method
+from suredenoise.methods.joint import Joint
 from suredenoise.noise import KINDS, NoiseModel
 from suredenoise.transform import check_mode, find_wavelet
 
@@ -24,6 +25,7 @@ class Call:
     source: Source
     runner: Runner
     picks_wavelet: bool
+    picks_method: bool
 
 
 def check(
@@ -39,9 +41,10 @@ def check(
     channel_axis: Any = None,
     workers: Any = None,
     progress: Progress | None = None,
+    joint: Any = False,
     with_account: bool = False,
 ) -> Call:
-    contents = unwrap(data)
+    contents = unwrap(data, axes=axes)
     values = contents.values
     if axes is None:
         axes = contents.default_axes
@@ -57,14 +60,21 @@ def check(
         is_complex=dtype.kind == "c",
     )
     _check_noise(noise, sigma is not None)
-    per_row, per_sample = (None, None) if sigma is None else _split_sigma(sigma, layout)
-    job = Job(find_method(method), layout, setting, noise, per_row, dtype, with_account)
+    per_row, per_sample = (
+        (None, None) if sigma is None else _split_sigma(unwrap(sigma, "sigma", like=contents), layout)
+    )
+    picks_method = isinstance(method, str) and method == BEST
+    method = find_method("sureshrink" if picks_method else method)
+    _check_joint(joint, layout)
+    job = Job(
+        Joint(method) if joint else method, layout, setting, noise, per_row, dtype, with_account, bool(joint)
+    )
     if layout.space:
         job.method.check(setting)
     if progress is not None and not callable(progress):
         raise TypeError(f"progress must be a function that takes the share done, or None, not {progress!r}")
     runner = Runner(available_cores() if workers is None else _count(workers, "workers", "None"), progress)
-    return Call(contents, job, Source(values, per_sample), runner, picks_wavelet)
+    return Call(contents, job, Source(values, per_sample), runner, picks_wavelet, picks_method)
 
 
 def _count(value: Any, argument: str, alternative: str) -> int:
@@ -75,6 +85,16 @@ def _count(value: Any, argument: str, alternative: str) -> int:
     return int(value)
 
 
+def _check_joint(joint: Any, layout: Layout) -> None:
+    if not isinstance(joint, bool | np.bool_):
+        raise TypeError(f"joint must be True or False, not {joint!r}")
+    if joint and layout.space and math.prod(layout.row_shape) < 2:
+        raise ValueError(
+            f"joint needs several items or channels, but data of shape {layout.shape} is denoised as one: "
+            "give the axes that lie within an item, such as axes=-1 for a spectrum in each row"
+        )
+
+
 def _check_noise(noise: Any, has_sigma: bool) -> None:
     if not isinstance(noise, NoiseModel) and not (isinstance(noise, str) and noise in KINDS):
         error = ValueError if isinstance(noise, str) else TypeError
@@ -83,9 +103,8 @@ def _check_noise(noise: Any, has_sigma: bool) -> None:
         raise ValueError("sigma is the level of white noise: leave it out, or use noise='auto' or 'white'")
 
 
-def _split_sigma(sigma: Any, layout: Layout) -> tuple[Array | None, Any]:
+def _split_sigma(contents: Contents, layout: Layout) -> tuple[Array | None, Any]:
     """Levels of shape ``(items, channels)``, or else levels with the data's own shape."""
-    contents = unwrap(sigma, "sigma")
     levels, shape = contents.values, tuple(contents.values.shape)
     if np.dtype(levels.dtype).kind == "c":
         raise TypeError(
@@ -110,6 +129,6 @@ def _split_sigma(sigma: Any, layout: Layout) -> tuple[Array | None, Any]:
     if any(placed.shape[axis] > 1 for axis in layout.space_axes):
         return None, np.broadcast_to(placed, layout.shape)
     if not ((placed >= 0) & (placed < math.inf)).all():
-        raise ValueError(f"sigma must be finite and zero or more, or None to estimate it, not {sigma!r}")
+        raise ValueError(f"sigma must be finite and zero or more, or None to estimate it, not {levels}")
     rows = tuple(1 if axis in layout.space_axes else length for axis, length in enumerate(layout.shape))
     return layout.stack(np.broadcast_to(placed.astype(np.float64), rows)).reshape(-1, layout.channels), None

@@ -8,7 +8,7 @@ import numpy as np
 from suredenoise.core.arrays import Array, energy
 from suredenoise.engine.arguments import Call
 from suredenoise.engine.pipeline import prepare
-from suredenoise.engine.selection import with_best_wavelet
+from suredenoise.engine.selection import settled
 from suredenoise.methods.rules.rule import row_means
 from suredenoise.methods.rules.sure_search import sure_curve
 from suredenoise.methods.rules.sureshrink import SureShrink
@@ -39,8 +39,7 @@ def sure_curves(call: Call, item: int) -> list[SureCurve]:
     job, runner = call.job, call.runner.quiet
     if not job.layout.space:
         return []
-    if call.picks_wavelet:
-        job = with_best_wavelet(job, call.source, runner)
+    job = settled(call)
     group = next(group for group in job.groups() if item < group.places.stop)
     _, data, setting = prepare(job, group, call.source.read(job, job.fitted_regions(group)), runner)
     fit, row = SureShrink().fit(data, setting, runner), (item - group.places.start) * job.layout.channels

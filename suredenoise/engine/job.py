@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ SAMPLE_BYTES = 2**25
 BATCH_BYTES = 2**25
 _SAMPLE_BLOCK = 2**19
 _GROUP_SAMPLES = 2**17
+_RELATED_ROWS = 256, 1024
+"""The rows that are denoised together: at least the first, and at most the second unless they are short."""
 
 
 @dataclass(frozen=True)
@@ -43,14 +46,29 @@ class Job:
     dtype: np.dtype[Any]
     """Of the output."""
     with_account: bool = False
+    is_joint: bool = False
+    """Whether the items of a group are denoised together. The method is then a `Joint`."""
 
     @property
     def precision(self) -> np.dtype[Any]:
         """The real type in which the work is done."""
         return np.finfo(self.dtype).dtype
 
+    @cached_property
+    def _related(self) -> int:
+        """How many items are denoised together, so that runs of about equal length cover them all."""
+        least, most = (max(rows // self.layout.channels, 1) for rows in _RELATED_ROWS)
+        room, count = (
+            WHOLE_BYTES // 2 // self.dtype.itemsize // self.layout.item_size,
+            math.prod(self.layout.items),
+        )
+        room = max(least, room if math.prod(self.layout.space) <= _RELATED_ROWS[1] else min(room, most))
+        return math.ceil(count / math.ceil(count / room))
+
     def _samples(self, size: int) -> int:
-        return max(size // self.dtype.itemsize // self.layout.channels, 1)
+        """The places that fit in so many bytes. Related items are all held at once, with more copies."""
+        rows = self.layout.channels * (2 * self._related if self.is_joint else 1)
+        return max(size // self.dtype.itemsize // rows, 1)
 
     @property
     def is_tiled(self) -> bool:
@@ -59,7 +77,9 @@ class Job:
     def groups(self, samples: int = _GROUP_SAMPLES, first: int = 0) -> list[Group]:
         """Runs of items of about so many samples together, or single items that are larger."""
         groups, place = [], first
-        for region in runs(self.layout.items, samples // self.layout.item_size):
+        for region in runs(
+            self.layout.items, self._related if self.is_joint else samples // self.layout.item_size
+        ):
             count = math.prod(shape_of(region))
             groups.append(Group(region, slice(place, place + count)))
             place += count

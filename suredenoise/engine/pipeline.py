@@ -2,18 +2,22 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from suredenoise.core.arrays import Array, cut
 from suredenoise.core.blas import single_threaded_blas
 from suredenoise.core.geometry import Tile
+from suredenoise.core.layout import Layout
 from suredenoise.core.threads import Runner
 from suredenoise.engine.account import take_account
 from suredenoise.engine.block import Block
 from suredenoise.engine.job import Group, Job
 from suredenoise.methods import Fit, Setting
+from suredenoise.methods.joint import pooled_noise
 from suredenoise.noise import NoiseModel, Whitened, fit_noise, known_noise
+from suredenoise.result import Components
 from suredenoise.risk.tally import Tally
 
 
@@ -22,18 +26,36 @@ class Plan:
     """All that is settled globally for a large item."""
 
     noise: NoiseModel
-    fit: Fit
+    fit: Fit | None
+    """`None` for related items, whose tiles each find their own components."""
 
 
 @dataclass(frozen=True)
 class Account:
     noise: NoiseModel
     tally: Tally
+    components: tuple[Components, ...] = ()
+    """What each block of related items has."""
+
+    def for_items(self, items: slice, layout: Layout) -> "Account":
+        """The share of a run of the items."""
+        noise = self.noise.for_items(items, len(self.tally.count), layout.channels, len(layout.space))
+
+        def part(record: Any) -> Any:
+            return replace(
+                record, **{k: v[items] for k, v in vars(record).items() if isinstance(v, np.ndarray)}
+            )
+
+        return Account(
+            noise, replace(part(self.tally), bands=tuple(map(part, self.tally.bands))), self.components
+        )
 
     @staticmethod
     def of_tiles(parts: "list[Account | None]") -> "Account | None":
         taken = [part for part in parts if part]
-        return Account(taken[0].noise, Tally.of_tiles([part.tally for part in taken])) if taken else None
+        if not taken:
+            return None
+        return Account(taken[0].noise, Tally.of_tiles([part.tally for part in taken]), _found(taken))
 
     @staticmethod
     def of_items(parts: "list[Account | None]") -> "Account | None":
@@ -41,7 +63,11 @@ class Account:
         if not taken:
             return None
         noise = NoiseModel.concatenate([part.noise for part in taken])
-        return Account(noise, Tally.of_items([part.tally for part in taken]))
+        return Account(noise, Tally.of_items([part.tally for part in taken]), _found(taken))
+
+
+def _found(parts: list[Account]) -> tuple[Components, ...]:
+    return tuple(found for part in parts for found in part.components)
 
 
 @single_threaded_blas
@@ -55,7 +81,7 @@ def model_noise(job: Job, group: Group, block: Block, runner: Runner) -> NoiseMo
         return known_noise(block.filled, np.sqrt(mean_square))
     if job.sigma is not None:
         return known_noise(block.filled, job.sigma[group.places] / math.sqrt(1 + job.setting.is_complex))
-    return fit_noise(block.filled, block.missing, job.noise, runner.quiet)
+    return (pooled_noise if job.is_joint else fit_noise)(block.filled, block.missing, job.noise, runner.quiet)
 
 
 def prepare(
@@ -69,7 +95,7 @@ def prepare(
 @single_threaded_blas
 def make_plan(job: Job, group: Group, sample: Block, runner: Runner) -> Plan:
     noise, data, setting = prepare(job, group, sample, runner)
-    return Plan(noise, job.method.fit(data, setting, runner.quiet))
+    return Plan(noise, None if job.is_joint else job.method.fit(data, setting, runner.quiet))
 
 
 @single_threaded_blas
@@ -81,12 +107,13 @@ def denoise_block(
     The values are those of the tile's core, with the caller's axes.
     """
     noise, data, setting = prepare(job, group, block, runner, plan.noise if plan else None)
-    fit = plan.fit if plan else job.method.fit(data, setting, runner.quiet)
+    fit = plan.fit if plan and plan.fit else job.method.fit(data, setting, runner.quiet)
     removal = fit.apply(data, runner.during(0, 0.55 if job.with_account else 1), surveyed=job.with_account)
     del data  # the output can take its memory
     account = None
     if job.with_account:
-        account = Account(noise, take_account(job, block, noise, fit, removal, tile, runner.during(0.55, 1)))
+        tally = take_account(job, block, noise, fit, removal, tile, runner.during(0.55, 1))
+        account = Account(noise, tally, (removal.components,) if removal.components else ())
 
     restored = block.restore(noise, removal.values, runner)
     runner.report(1)

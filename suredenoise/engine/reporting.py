@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from suredenoise.core.arrays import Shape
 from suredenoise.core.layout import SHORTEST_AXIS
 from suredenoise.engine.job import Job
 from suredenoise.engine.pipeline import Account
 from suredenoise.noise import NoiseModel
-from suredenoise.result import Result
+from suredenoise.result import Components, Result
 
 _LITTLE_REMOVED = 0.25
 """Of the noise's variance."""
@@ -21,8 +22,10 @@ def presented(noise: NoiseModel, job: Job) -> NoiseModel:
     return replace(noise, shape=job.layout.row_shape, is_complex=job.setting.is_complex)
 
 
-def report(data: Any, job: Job, account: Account) -> Result:
+def report(data: Any, job: Job, account: Account, shape: Shape | None = None) -> Result:
+    """`shape` is that of values per item and channel, if not the job's own."""
     noise, tally = presented(account.noise, job), account.tally
+    noise = noise if shape is None else replace(noise, shape=shape)
     counts = tally.count / (1 + job.setting.is_complex)
     samples = max(float(counts.sum()), 1)
     has_risk = job.method.is_continuous
@@ -48,7 +51,18 @@ def report(data: Any, job: Job, account: Account) -> Result:
         wavelet=transform.wavelet.name if transform else None,
         levels=max(transform.depths) if transform else None,
         notes=notes,
+        **_shared(account.components),
     )
+
+
+def _shared(blocks: tuple[Components, ...]) -> dict[str, Any]:
+    if not blocks:
+        return {}
+    basis = blocks[0].basis if len(blocks) == 1 and blocks[0].count else None
+    if basis is not None:
+        basis = basis[:, 0] if basis.shape[1] == 1 else basis[:, 0] + 1j * basis[:, 1]
+    count = round(float(np.median([block.count for block in blocks])))
+    return {"components": count, "basis": basis, "singular_values": blocks[0].singular_values}
 
 
 def untouched(data: Any, job: Job) -> Result:

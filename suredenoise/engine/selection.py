@@ -1,40 +1,87 @@
-"""Picking the wavelet and its depth by SURE."""
+"""Picking the method, the wavelet and its depth by SURE, on a sample."""
 
 import math
 from dataclasses import replace
 
 import numpy as np
 
+from suredenoise.core.blas import single_threaded_blas
 from suredenoise.core.geometry import sample
 from suredenoise.core.threads import SERIAL, Runner
+from suredenoise.engine.arguments import Call
 from suredenoise.engine.job import Job
 from suredenoise.engine.pipeline import prepare
 from suredenoise.engine.source import Source
-from suredenoise.methods import Method, Setting
+from suredenoise.methods import METHODS, Method, Setting
+from suredenoise.methods.base import noise_like
 from suredenoise.methods.frame import choose_transform
+from suredenoise.methods.joint import Joint
 from suredenoise.methods.rules.sureshrink import SureShrink
-from suredenoise.noise import Whitened
+from suredenoise.noise import Spectrum, Whitened
 from suredenoise.stein.formulas import unbiased_risk
+from suredenoise.stein.probe import Probe, probe_stream, signs
 from suredenoise.transform import find_wavelet
 
 _WAVELETS = ("haar", "db2", "db3", "sym4", "coif2", "sym6", "sym8", "coif4")
-_SAMPLES = 2**19
+_WAVELET_SAMPLES = 2**19
+_METHOD_SAMPLES = 2**16
+_LEAST_JOINT_SAMPLES = 2**12
+_REFITTED_STEP = 0.2
 _MOST_GROUPS = 4
 
 
-def with_best_wavelet(job: Job, source: Source, runner: Runner) -> Job:
-    """The job with one wavelet for all items, and one depth unless that is set, judged on a sample."""
-    if job.method.transform(job.setting) is None:
-        return job
-    judge = job.method if job.method.is_continuous else SureShrink()
+Samples = list[tuple[Whitened, Spectrum | None]]
+
+
+def settled(call: Call) -> Job:
+    """The job with one method, wavelet and depth for all its items, where the caller left those to SURE."""
+    job, runner = call.job, call.runner.quiet
+    if call.picks_method:
+        job = _with_best_method(job, _samples(job, call.source, _METHOD_SAMPLES, runner), runner)
+    if call.picks_wavelet and job.method.transform(job.setting):
+        job = _with_best_wavelet(job, _samples(job, call.source, _WAVELET_SAMPLES, runner), runner)
+    return job
+
+
+def _samples(job: Job, source: Source, budget: int, runner: Runner) -> Samples:
     groups = job.groups()
     groups = groups[:: math.ceil(len(groups) / _MOST_GROUPS)]
-    budget = _SAMPLES // len(groups)
+    budget //= len(groups)
+    if job.is_joint:
+        budget = max(4 * budget // math.prod(job.layout.row_shape), _LEAST_JOINT_SAMPLES)
     side = round(budget ** (1 / len(job.layout.space))) // 2
     samples = []
     for group in groups:
         _, data, seen = prepare(job, group, source.read(job, job.fitted_regions(group)), runner)
         samples.append((data.map(lambda stack: sample(stack, budget, side)), seen.spectrum))
+    return samples
+
+
+@single_threaded_blas
+def _with_best_method(job: Job, samples: Samples, runner: Runner) -> Job:
+    def risk(method: Method) -> float:
+        settings = ((data, replace(job.setting, spectrum=spectrum)) for data, spectrum in samples)
+        return sum(_probed_risk(method, data, setting, runner) for data, setting in settings)
+
+    methods = [method for kind in METHODS.values() if (method := kind()).suits(len(job.layout.space))]
+    return replace(job, method=min(map(Joint, methods) if job.is_joint else methods, key=risk))
+
+
+def _probed_risk(method: Method, data: Whitened, setting: Setting, runner: Runner) -> float:
+    """SURE in whitened units, less a constant. All methods meet one probe, so its scatter mostly cancels.
+
+    The method is fitted again on the nudged data, so that SURE counts the parameters that it picks. Those can
+    jump, which a long step averages over.
+    """
+    white = signs(probe_stream(2), data.values.shape).astype(data.values.dtype)
+    probe = Probe(noise_like(data, setting, white), _REFITTED_STEP)
+    nudged = replace(data, values=probe.nudged(data.values).astype(white.dtype))
+    before, after = (method.fit(each, setting, runner).apply(each, runner).values for each in (data, nudged))
+    return float(np.sum(before**2 - 2 * probe.direction * probe.response(after, before), dtype=np.float64))
+
+
+def _with_best_wavelet(job: Job, samples: Samples, runner: Runner) -> Job:
+    judge = job.method if job.method.is_continuous and not job.is_joint else SureShrink()
 
     def best(settings: list[Setting]) -> Setting:
         def risk(setting: Setting) -> float:

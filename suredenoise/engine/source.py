@@ -1,6 +1,6 @@
 """Reading regions of the caller's data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from suredenoise.core.containers import unwrap
 from suredenoise.core.lazy_array import as_lazy, is_dask, loaded
 from suredenoise.engine.block import Block
 from suredenoise.engine.job import Group, Job
+from suredenoise.methods.joint import filled_together
 
 
 @dataclass(frozen=True)
@@ -46,4 +47,7 @@ def plain(array: Any) -> Array:
 def block_of(job: Job, parts: list[Source]) -> Block:
     """The block whose pieces are these regions of one shape."""
     sigmas = None if parts[0].sigma is None else [plain(part.sigma) for part in parts]
-    return Block.of(job, [plain(part.values) for part in parts], sigmas)
+    block = Block.of(job, [plain(part.values) for part in parts], sigmas)
+    if job.is_joint and block.missing is not None:
+        return replace(block, filled=filled_together(block.filled, block.missing))
+    return block

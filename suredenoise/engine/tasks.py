@@ -108,7 +108,7 @@ def denoise_items(job: Job, first: int, source: Source, runner: Runner) -> tuple
         return account
 
     # Whole groups go to threads when there are enough to share out, and their memory is no concern.
-    if len(groups) >= 2 * runner.workers and job.layout.item_size <= 2**22:
+    if len(groups) >= 2 * runner.workers and job.layout.item_size <= 2**22 and not job.is_joint:
         return out, Account.of_items(runner.map(lambda group: one(group, SERIAL), groups))
     return out, Account.of_items(runner.in_turn(one, groups))
 

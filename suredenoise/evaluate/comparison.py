@@ -14,7 +14,7 @@ from suredenoise.core.threads import Progress
 from suredenoise.engine.arguments import Call, check
 from suredenoise.evaluate.metrics import Scores, default_peak, score
 from suredenoise.evaluate.tabulation import Table
-from suredenoise.methods import Method, find_method
+from suredenoise.methods import BEST, Method, find_method
 from suredenoise.noise import NoiseModel
 from suredenoise.result import Result
 from suredenoise.stein.checks import number_between, whole_number
@@ -152,6 +152,7 @@ def compare(
     shifts: int | Literal["all"] = 1,
     axes: Any = None,
     channel_axis: int | str | None = None,
+    joint: bool = False,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
@@ -180,7 +181,7 @@ def compare(
     ('sureshrink', 'sureshrink')
     """
     chosen = _find_methods(methods)
-    contents = unwrap(data)
+    contents = unwrap(data, axes=axes)
     if contents.is_lazy:
         data = contents.wrap(np.asarray(contents.values))
     options: dict[str, Any] = {
@@ -190,11 +191,17 @@ def compare(
         "levels": levels,
         "mode": mode,
     }
-    options |= {"shifts": shifts, "axes": axes, "channel_axis": channel_axis, "workers": workers}
+    options |= {
+        "shifts": shifts,
+        "axes": axes,
+        "channel_axis": channel_axis,
+        "workers": workers,
+        "joint": joint,
+    }
     # Every method is checked before any runs, so that a mistake costs no waiting.
     call, *_ = (check(data, method, **options, progress=progress) for method in ("sureshrink", *chosen))
     layout = call.job.layout
-    truth = None if reference is None else np.asarray(unwrap(reference, "reference").values)
+    truth = None if reference is None else np.asarray(unwrap(reference, "reference", like=contents).values)
     if truth is not None and truth.shape != layout.shape:
         raise ValueError(f"reference must have the data's shape {layout.shape}, not {truth.shape}")
     scale = (
@@ -202,7 +209,9 @@ def compare(
     )
 
     def scores(values: Any) -> Scores:
-        return Scores() if truth is None else score(unwrap(values).values, truth, layout, scale)
+        return (
+            Scores() if truth is None else score(unwrap(values, like=contents).values, truth, layout, scale)
+        )
 
     rows = []
     for index, method in enumerate(chosen):
@@ -213,7 +222,13 @@ def compare(
             denoise(data, method, **options)
         seconds = time.perf_counter() - start
         rows.append(
-            Row(_label(method), result.risk, **asdict(scores(result.data)), seconds=seconds, result=result)
+            Row(
+                _label(method, result),
+                result.risk,
+                **asdict(scores(result.data)),
+                seconds=seconds,
+                result=result,
+            )
         )
         part.report(1)
     return Comparison(tuple(rows), data, truth, scores(data), call)
@@ -259,15 +274,20 @@ def compare_signals(
     return SignalComparisons(tables, sigma)
 
 
-def _find_methods(methods: Any) -> list[Method]:
+def _find_methods(methods: Any) -> list[Method | str]:
     several = isinstance(methods, Iterable) and not isinstance(methods, str)
-    chosen = [find_method(method) for method in (methods if several else [methods])]
+    chosen = [
+        BEST if isinstance(method, str) and method == BEST else find_method(method)
+        for method in (methods if several else [methods])
+    ]
     if not chosen:
         raise ValueError("methods is empty: name at least one")
     return chosen
 
 
-def _label(method: Method) -> str:
+def _label(method: Method | str, result: Result) -> str:
+    if isinstance(method, str):
+        return f"{method} ({result.method})"
     options: dict[str, Any] = (
         {each.name: each.default for each in fields(method)} if is_dataclass(method) else {}
     )

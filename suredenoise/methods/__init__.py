@@ -15,6 +15,8 @@ METHODS: dict[str, type[Method]] = {
     method.name: method
     for method in (SureShrink, JamesStein, Blend, NonLocal, Universal, Minimax, BayesShrink, EBayes, FDR)
 }
+BEST = "best"
+"""Stands for whichever of `METHODS` has the least estimated error."""
 
 
 def find_method(method: object) -> Method:
@@ -24,9 +26,8 @@ def find_method(method: object) -> Method:
     if isinstance(method, str) and method in METHODS:
         return METHODS[method]()
     error = ValueError if isinstance(method, str) else TypeError
-    raise error(
-        f"unknown method {method!r}: use one of {', '.join(METHODS)}, or an object such as SureShrink()"
-    )
+    names = ", ".join([*METHODS, BEST])
+    raise error(f"unknown method {method!r}: use one of {names}, or an object such as SureShrink()")
 
 
-__all__ = ["METHODS", "Fit", "Method", "Removal", "Setting", "find_method"]
+__all__ = ["BEST", "METHODS", "Fit", "Method", "Removal", "Setting", "find_method"]

@@ -13,7 +13,7 @@ from suredenoise.core.arrays import Array, Shape
 from suredenoise.core.geometry import Reach
 from suredenoise.core.threads import Runner
 from suredenoise.noise import Spectrum, Whitened
-from suredenoise.result import BandReport
+from suredenoise.result import BandReport, Components
 from suredenoise.transform import Transform, Wavelet
 
 Work = TypeVar("Work")
@@ -52,6 +52,7 @@ class Removal:
     """The mean derivative of the output per sample, where it has a closed form."""
     covariance: Array | None = None
     """The same with each band weighted by its noise's variance."""
+    components: Components | None = None
 
 
 class Fit(ABC):

@@ -11,12 +11,15 @@ from suredenoise.stein.exact import (
     james_stein_risk_bound,
     oracle_risk,
 )
+from suredenoise.stein.matrix import efron_morris, efron_morris_sure
 from suredenoise.stein.shrinkage import estimate_shrinkage, james_stein, james_stein_sure
 from suredenoise.stein.unbiased import RiskEstimate, sure
 
 __all__ = [
     "RiskEstimate",
     "bayes_risk",
+    "efron_morris",
+    "efron_morris_sure",
     "estimate_shrinkage",
     "grand_mean_risk",
     "james_stein",

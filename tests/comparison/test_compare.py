@@ -117,7 +117,7 @@ def test_the_four_signals():
     ("options", "error", "message"),
     [
         ({"methods": []}, ValueError, "methods is empty"),
-        ({"methods": ["sureshrink", "best"]}, ValueError, "unknown method 'best'"),
+        ({"methods": ["sureshrink", "finest"]}, ValueError, "unknown method 'finest'"),
         ({"reference": SIGNAL[1:]}, ValueError, "reference must have"),
         ({"reference": "clean.png"}, TypeError, "reference must hold"),
         ({"peak": 0}, ValueError, "peak must"),

@@ -1,0 +1,73 @@
+"""Finding where an item has something of its own, which the shared components would lose or spread."""
+
+import math
+
+import numpy as np
+
+from suredenoise.core.arrays import Array, along
+from suredenoise.methods.joint.decomposition import flat, halved
+
+_LARGEST_CELL = 256
+_SMALLEST_MASK = 4
+"""The samples in the cells in which the mask is drawn."""
+_DRAWN_MARGIN = 1.3
+
+
+def own_features(residual: Array, drawn: Array | None, crosstalk: float, trials: int) -> tuple[Array, Array]:
+    """The rows of ``(rows, pieces, *space)`` that hold more than unit noise, and for each a mask of where.
+
+    Cells of growing size are tested for their sum and their energy, at a level that noise passes about
+    once in `trials` samples. `drawn` is a sample of the noise, unless that is white. A feature in one row may
+    show `crosstalk` times as high in the others.
+    """
+    surprise, growth = math.log(trials) + 1, 2 ** (residual.ndim - 2)
+    sums, energies = residual, np.square(residual)
+    drawn_energies = None if drawn is None else np.square(drawn)
+    cell, levels = 1, list[Array]()
+    while True:
+        # Laurent and Massart's bound on the tail of a chi-square.
+        limits = [2 * surprise * cell, cell + 2 * math.sqrt(cell * surprise) + 2 * surprise]
+        if drawn is not None and drawn_energies is not None:
+            limits[0] *= float(np.square(drawn).mean()) / cell
+            limits[1] = max(limits[1], _DRAWN_MARGIN * float(drawn_energies.max()))
+        found = _above(energies if cell == 1 else np.square(sums), limits[0], crosstalk)
+        if cell >= 2 * _SMALLEST_MASK:
+            found |= _above(energies, limits[1], crosstalk)
+        levels.append(found)
+        if cell * growth > _LARGEST_CELL or max(sums.shape[2:]) < 4:
+            break
+        if found.any():  # so that a sharp feature does not mark the large cells around it
+            sums, energies = np.where(found, 0, sums), np.where(found, cell, energies)
+        sums, energies, cell = halved(sums), halved(energies), cell * growth
+        if drawn is not None and drawn_energies is not None:
+            drawn, drawn_energies = halved(drawn), halved(drawn_energies)
+    rows = np.flatnonzero(np.any([flat(found).any(axis=1) for found in levels], axis=0))
+    return rows, _mask([found[rows] for found in levels], growth)
+
+
+def _above(squares: Array, limit: float, crosstalk: float) -> Array:
+    found: Array = squares > limit
+    if crosstalk and found.any():
+        found = squares > limit + crosstalk**2 * squares.max(axis=0)
+    return found
+
+
+def _mask(levels: list[Array], growth: int) -> Array:
+    """The samples in the cells that were found, and in their neighbours."""
+    if not len(levels[0]):
+        return levels[0]
+    finest = min(math.ceil(math.log(_SMALLEST_MASK, growth)), len(levels) - 1)
+    for level in range(finest):
+        levels[level + 1] |= halved(levels[level])
+    mask = np.zeros_like(levels[-1])
+    for level, found in reversed(list(enumerate(levels))):
+        if mask.shape != found.shape:
+            for axis in range(2 - found.ndim, 0):
+                mask = along(mask.repeat(2, axis), axis, None, found.shape[axis])
+        if level >= finest:
+            for axis in range(2 - found.ndim, 0):
+                before = found.copy()
+                along(found, axis, 1, None)[...] |= along(before, axis, None, -1)
+                along(found, axis, None, -1)[...] |= along(before, axis, 1, None)
+            mask |= found
+    return mask
