@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from suredenoise.core.arrays import Shape
-from suredenoise.core.layout import SHORTEST_AXIS
+from suredenoise.core.layout import SHORTEST_AXIS, Layout
 from suredenoise.core.lazy_array import is_dask
 from suredenoise.core.threads import Progress
 from suredenoise.engine import memory
@@ -138,15 +138,12 @@ def analyze_each(stack: Any, method: str | Method, **options: Any) -> list[Resul
     layout, count = job.layout, len(stack)
     if account is None or layout.item_axes[:1] != (0,):
         raise ValueError("the first axis must count items that are long enough to denoise")
-    one, hint = (
-        replace(job, layout=replace(layout, shape=(1, *layout.shape[1:]))),
-        joint_hint(job, call.source, account),
-    )
+    channel = None if layout.channel_axis is None else layout.channel_axis - 1
+    one = replace(job, layout=Layout(layout.shape[1:], tuple(a - 1 for a in layout.space_axes), channel))
+    hint = joint_hint(job, call.source, account)
     step = len(account.tally.count) // count
     parts = (account.for_items(slice(at * step, (at + 1) * step), layout) for at in range(count))
-    results = (
-        report(values, one, part, layout.row_shape[1:]) for values, part in zip(denoised, parts, strict=True)
-    )
+    results = (report(values, one, part) for values, part in zip(denoised, parts, strict=True))
     return [replace(result, notes=result.notes + hint) for result in results]
 
 

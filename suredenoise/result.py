@@ -83,6 +83,8 @@ class Result:
         What was used. The last two are `None` for a method that combines several transforms.
     notes
         Why little was removed, or what to try.
+    axes, channel_axis
+        The axes that were transformed, and the axis of the channels if there is one.
     components
         With ``joint=True``, how many components the items share beyond their mean: the median, where they are
         found in windows or tiles. 0 also stands for items that did better apart.
@@ -106,6 +108,8 @@ class Result:
     wavelet: str | None
     levels: int | None
     notes: tuple[str, ...]
+    axes: tuple[int, ...] = ()
+    channel_axis: int | None = None
     components: int | None = None
     basis: Any = None
     singular_values: Any = None

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from suredenoise.core.arrays import Shape
 from suredenoise.core.layout import SHORTEST_AXIS
 from suredenoise.engine.job import Job
 from suredenoise.engine.pipeline import Account
@@ -22,10 +21,8 @@ def presented(noise: NoiseModel, job: Job) -> NoiseModel:
     return replace(noise, shape=job.layout.row_shape, is_complex=job.setting.is_complex)
 
 
-def report(data: Any, job: Job, account: Account, shape: Shape | None = None) -> Result:
-    """`shape` is that of values per item and channel, if not the job's own."""
+def report(data: Any, job: Job, account: Account) -> Result:
     noise, tally = presented(account.noise, job), account.tally
-    noise = noise if shape is None else replace(noise, shape=shape)
     counts = tally.count / (1 + job.setting.is_complex)
     samples = max(float(counts.sum()), 1)
     has_risk = job.method.is_continuous
@@ -51,6 +48,8 @@ def report(data: Any, job: Job, account: Account, shape: Shape | None = None) ->
         wavelet=transform.wavelet.name if transform else None,
         levels=max(transform.depths) if transform else None,
         notes=notes,
+        axes=job.layout.space_axes,
+        channel_axis=job.layout.channel_axis,
         **_shared(account.components),
     )
 

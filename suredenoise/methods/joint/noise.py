@@ -9,9 +9,9 @@ from suredenoise.core.arrays import LEADING, Array, spread
 from suredenoise.core.gaps import fill_gaps
 from suredenoise.core.geometry import sample
 from suredenoise.core.threads import Runner
-from suredenoise.methods.blend.windows import window_sums
 from suredenoise.methods.frame import as_rows
 from suredenoise.methods.joint.decomposition import Decomposition, bulk_rank, flat, noise_edge
+from suredenoise.methods.windows import window_sums
 from suredenoise.noise import NoiseModel, fit_noise
 
 _LEAST_ITEMS = 5

@@ -4,10 +4,10 @@ import numpy as np
 
 from suredenoise.core.arrays import Array
 from suredenoise.core.threads import Runner
-from suredenoise.methods.blend.windows import window_sums
 from suredenoise.methods.patches.noise import PatchNoise
 from suredenoise.methods.patches.schedule import LARGEST_SIDE, schedule
 from suredenoise.methods.patches.sweep import sweep
+from suredenoise.methods.windows import window_sums
 
 _LARGEST_RESOLVED = 2.0**21
 """In noise levels. Beyond it, the steps of float32 are not small beside the noise."""

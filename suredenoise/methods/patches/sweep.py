@@ -6,13 +6,13 @@ import numpy as np
 
 from suredenoise.core.arrays import Array, Shape
 from suredenoise.core.threads import Runner
-from suredenoise.methods.blend.windows import window_sums
 from suredenoise.methods.patches.matching import match
 from suredenoise.methods.patches.matrices import as_matrix
 from suredenoise.methods.patches.noise import PatchNoise
 from suredenoise.methods.patches.schedule import WINDOW, Round
 from suredenoise.methods.patches.shrinkage import shrink
 from suredenoise.methods.patches.vectors import LANES
+from suredenoise.methods.windows import window_sums
 
 _CELL = WINDOW + 2 * LANES
 """Wider than all that a group writes to, so that cells with a cell between them can run at once."""

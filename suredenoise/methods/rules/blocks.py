@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from suredenoise.core.arrays import Array, Shape, cut, energy, spread
-from suredenoise.methods.blend.windows import block_sums, over_blocks, window_sums
 from suredenoise.methods.rules.rule import Shrinker, row_means
+from suredenoise.methods.windows import block_sums, over_blocks, window_sums
 from suredenoise.stein.formulas import shrunk_divergence, shrunk_share
 
 

@@ -9,10 +9,10 @@ import numpy as np
 from suredenoise.core.arrays import Array, Shape, cut, energy
 from suredenoise.core.geometry import Reach
 from suredenoise.methods.base import Setting
-from suredenoise.methods.blend.windows import window_sums
 from suredenoise.methods.frame import choose_transform
 from suredenoise.methods.rules.blocks import BlockShrinker, WholeLevel, block_sides, coordinates
 from suredenoise.methods.rules.rule import Rule, Shrinker, Sizes
+from suredenoise.methods.windows import window_sums
 
 CAI_PENALTY = 4.50524
 """The root of λ − ln λ = 3, per coefficient."""
