@@ -11,9 +11,10 @@ from numpy.typing import DTypeLike
 
 from suredenoise.core.lazy_array import LazyArray, is_dask, whole
 from suredenoise.io.atomic import OutputExists, atomic
+from suredenoise.io.choice.recognition import Unsupported, format_in, is_series
 from suredenoise.io.conversion import plan
 from suredenoise.io.encoded import Encoded, Mapper, encode, in_threads
-from suredenoise.io.formats import EXTENSIONS, FORMATS, Format, format_of, is_series, split_extension
+from suredenoise.io.formats import EXTENSIONS, FORMATS, Format, format_of, split_extension
 from suredenoise.io.limits import TooLarge
 from suredenoise.io.parts import with_metadata
 from suredenoise.io.record import FileError, ReadOptions, Record
@@ -33,6 +34,7 @@ __all__ = [
     "Record",
     "Rounding",
     "TooLarge",
+    "Unsupported",
     "Written",
     "check_writable",
     "format_of",
@@ -61,16 +63,18 @@ class Written:
 def read(path: Path | str, options: ReadOptions = _AUTOMATIC) -> Record:
     """Read a file in the format that its extension stands for.
 
-    The values of a Zarr, HDF5, NPY, TIFF or WAV file that is too large for memory stay on disk, as a
+    A DICOM file is also known by its content, and a folder that is one DICOM series is read as one array. The
+    values of a Zarr, HDF5, NetCDF, MRC, NPY, TIFF or WAV file that is too large for memory stay on disk, as a
     `LazyArray`.
 
     Raises
     ------
     FileError
-        If the file is missing, damaged, too large for memory (`TooLarge`), or has nothing to denoise.
+        If the file is missing, damaged, too large for memory (`TooLarge`), in a vendor's format
+        (`Unsupported`), or has nothing to denoise.
     """
     path = Path(path)
-    format = format_of(path)
+    format = format_in(path)
     module = format.load()
     with _as_file_error(f"not a readable {format.name.upper()} file"):
         if path.is_file() and not path.stat().st_size:
@@ -157,5 +161,7 @@ def _as_file_error(context: str) -> Iterator[None]:
         raise
     except Exception as error:  # On damaged input, decoders raise nearly every type there is.
         if isinstance(error, OSError) and error.strerror:
+            if (error.errno or 0) < 0:  # NetCDF's own codes, which come with no more detail.
+                raise FileError(f"{context}; it may be damaged or truncated ({error.strerror})") from error
             raise FileError(error.strerror.lower()) from error
         raise FileError(f"{context}: {str(error) or type(error).__name__}") from error

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from suredenoise.core.lazy_array import as_lazy, is_dask
-from suredenoise.io.formats import EXTENSIONS, FORMATS, Format, extension_of, format_of
+from suredenoise.io.formats import EXTENSIONS, FORMATS, Format, extension_of, format_for
 from suredenoise.io.limits import TooLarge, in_memory
 from suredenoise.io.parts import with_metadata
 from suredenoise.io.record import FileError, Record
@@ -29,16 +29,19 @@ class Conversion:
 
 def plan(path: Path, record: Record, dtype: DTypeLike | None) -> Conversion:
     """Plan a write from shapes and types, or raise `FileError` if it would lose what was not given up."""
-    target = format_of(path)
+    target = format_for(path, record)
     module = target.load()
     wanted = None if dtype is None else _named_storage(dtype)
     for part in record.parts:
         if part.data.dtype.kind not in "iufc" or not part.data.size or len(part.axes) != part.data.ndim:
             raise FileError("a record needs a non-empty array of numbers, and one letter for each axis")
     record = _with_usable_arrays(record, target)
-    notes: list[str] = []
+    notes = [note for part in record.parts for note in part.notes]
     same_shapes = all(part.metadata.get("shape") == part.data.shape for part in record.parts)
     own = record.format == target.name and (same_shapes or target.kind == "table")
+    if not target.creates:
+        _require_own_form(record, target, own, wanted)
+        wanted = None
     from_table = _KINDS.get(record.format) == "table"
     if record.left and not (own or from_table):
         notes.append(f"not carried over to {extension_of(path)}: {', '.join(record.left)}")
@@ -58,7 +61,15 @@ def plan(path: Path, record: Record, dtype: DTypeLike | None) -> Conversion:
     for part in record.parts:
         source = storage_of(part)
         storage = source if own and wanted is None else _choose(source.unscaled, wanted, path, module.TYPES)
-        if own and wanted and storage.is_integer and not source.is_scaled:
+        if (
+            own
+            and wanted
+            and wanted.name == source.name
+            and (source.valid or source.marks)
+            and not source.is_scaled
+        ):
+            storage = source
+        elif own and wanted and storage.is_integer and not source.is_scaled:
             storage = storage.with_blank(source.blank)
         has_gaps = np.any(getattr(part.data, "mask", False))
         same_numbers = wanted is None and storage.dtype == source.dtype and not source.is_scaled
@@ -86,6 +97,14 @@ def _with_usable_arrays(record: Record, target: Format) -> Record:
         return in_memory(record)
     except TooLarge as error:
         raise TooLarge(f"{target.extensions[0]} is written whole, and {error}; write .zarr or .npy") from None
+
+
+def _require_own_form(record: Record, target: Format, own: bool, wanted: Storage | None) -> None:
+    name, stored = target.name.upper(), storage_of(record)
+    if not own:
+        raise FileError(f"{name} needs the header of a {name} input of the same shape; write .npy or .tif")
+    if wanted and wanted.dtype != stored.dtype:
+        raise FileError(f"this {name} file holds {stored.dtype}, not {wanted.name}; write .npy or .tif")
 
 
 def _named_storage(dtype: DTypeLike) -> Storage:

@@ -6,7 +6,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Literal
 
-from suredenoise.io.record import FileError
+from suredenoise.io.record import FileError, Record
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Format:
     """Whether it reads and writes lazy arrays, a block at a time."""
     extra: bool = False
     """Whether its library comes with the extra ``all``."""
+    creates: bool = True
+    """Whether it takes other formats' data, and other types. If not, it lacks ``TYPES`` and ``arrange``."""
 
     def load(self) -> ModuleType:
         """Import the format's module, and with it the library."""
@@ -47,6 +49,8 @@ OME_EXTENSIONS = (".ome.tif", ".ome.tiff", ".ome.btf")
 OME_ZARR = ".ome.zarr"
 _FITS_EXTENSIONS = tuple(stem + packed for stem in (".fits", ".fit", ".fts") for packed in ("", ".gz", ".fz"))
 _HDF5_EXTENSIONS = (".h5", ".hdf5", ".hdf", ".he5", ".nxs")
+_MRC_EXTENSIONS = (".mrc", ".mrcs", ".map", ".st", ".mrc.gz", ".map.gz")
+DICOM = Format("volumes", "dicom", (".dcm", ".dicom", ".ima"), "array", extra=True, creates=False)
 
 FORMATS = (
     Format("images", "png", (".png", ".apng"), "picture"),
@@ -70,6 +74,11 @@ FORMATS = (
         streams=True,
         extra=True,
     ),
+    Format("volumes", "netcdf", (".nc", ".nc4"), "array", several=True, streams=True, extra=True),
+    Format("volumes", "mat", (".mat",), "array", several=True, extra=True),
+    Format("volumes", "mrc", _MRC_EXTENSIONS, "array", streams=True, extra=True),
+    DICOM,
+    Format("signals", "edf", (".edf", ".bdf"), "array", extra=True, creates=False),
     Format("tables", "xlsx", (".xlsx",), "table", several=True, extra=True),
     Format("tables", "parquet", (".parquet", ".pq"), "table", extra=True),
     TEXT,
@@ -97,15 +106,6 @@ def format_of(path: Path | str) -> Format:
     return EXTENSIONS.get(extension_of(path), TEXT)
 
 
-def is_dicom(path: Path) -> bool:
-    """Whether a file has DICOM's signature. Scanners give such files any name, often with no extension."""
-    try:
-        with path.open("rb") as stream:
-            return stream.read(132)[128:] == b"DICM"
-    except OSError:
-        return False
-
-
-def is_series(folder: Path | str) -> bool:
-    """Whether a folder holds the slices of one DICOM series, and so counts as one file."""
-    return False
+def format_for(path: Path, record: Record) -> Format:
+    """The format in which a record is written to `path`. DICOM's files and folders need no extension."""
+    return EXTENSIONS.get(extension_of(path), DICOM if record.format == DICOM.name else TEXT)

@@ -1,5 +1,6 @@
 """Building records from the arrays of a file, and ordering their axes for another format."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -36,6 +37,12 @@ def join_parts(parts: Sequence[Record], left: Iterable[str] = (), **metadata: An
 def with_metadata(part: Record, metadata: Mapping[str, Any]) -> Record:
     """The same record with further metadata."""
     return replace(part, metadata={**part.metadata, **metadata})
+
+
+def history_of(record: Record) -> str:
+    """The line for a header's history, in printable ASCII. It is empty if the caller of `write` gave none."""
+    line: str = record.metadata.get("history", "")
+    return re.sub("[^ -~]", lambda found: ascii(found[0])[1:-1], line)
 
 
 def as_image(part: Record, order: str = "?ITZCYXS") -> Record:

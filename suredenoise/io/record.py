@@ -64,6 +64,8 @@ class Record:
         them. It is lazy if `data` is.
     left
         The names of the file's arrays or columns that are in no part, and are left as they are.
+    notes
+        What the user should be told about how the part was read. `write` passes them on.
     others
         The file's further arrays: series, HDUs, sheets or blocks.
     """
@@ -83,6 +85,7 @@ class Record:
     rate: float | None = None
     sigma_name: str = ""
     left: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     @property
     def parts(self) -> tuple["Record", ...]:

@@ -16,7 +16,7 @@ from suredenoise.io.storage import Storage, storage_of
 
 @dataclass(frozen=True)
 class Rounding:
-    """How the values in a file would differ from those given, by rounding and clipping, in their units."""
+    """How the values in a file would differ from those given, in their units."""
 
     mean_square: float = 0.0
     """The mean squared difference."""
@@ -25,12 +25,15 @@ class Rounding:
 
 
 def rounding(path: Path | str, record: Record, dtype: DTypeLike | None = None) -> tuple[Rounding, ...]:
-    """What `write` would do to each part's values. It is nothing for floats and for tables."""
+    """What `write` would do to each part's values. It is nothing for floats and for tables.
+
+    Clipping counts only under a `dtype`. The source's own range holds the truth, so overshoot is no loss.
+    """
     planned = plan(Path(path), record, dtype)
     if planned.format.kind == "table":
         return (Rounding(),) * len(record.parts)
     pairs = zip(planned.record.parts, planned.gains, strict=True)
-    return tuple(_measure(part.data, storage_of(part), gain) for part, gain in pairs)
+    return tuple(_measure(part.data, storage_of(part), gain, dtype is not None) for part, gain in pairs)
 
 
 def holds_floats(path: Path | str, record: Record) -> bool:
@@ -42,7 +45,7 @@ def holds_floats(path: Path | str, record: Record) -> bool:
     return True
 
 
-def _measure(data: Any, storage: Storage, gain: float) -> Rounding:
+def _measure(data: Any, storage: Storage, gain: float, with_clipping: bool) -> Rounding:
     if not storage.is_integer:
         return Rounding()
     squares = shift = magnitude = count = 0.0
@@ -51,6 +54,8 @@ def _measure(data: Any, storage: Storage, gain: float) -> Rounding:
         given = np.asarray(values)
         local = storage.within(region, data.shape)
         written = np.asarray(local.decode(encode(values, local, gain)[0]))
+        if not with_clipping:
+            given = np.clip(given, *(end / gain for end in local.extremes))
         present = np.isfinite(given) & ~getattr(values, "mask", np.False_)
         if not present.all():
             given, written = given[present], written[present]

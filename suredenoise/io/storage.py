@@ -62,6 +62,14 @@ class Storage:
         return self.limits or (int(np.iinfo(self.dtype).min), int(np.iinfo(self.dtype).max))
 
     @property
+    def extremes(self) -> tuple[Any, Any]:
+        """The least and greatest value that integers can stand for."""
+        low, high = self.valid or self.range
+        stored = np.maximum(low, float(self.range[0])), np.minimum(high, float(self.range[1]))
+        first, last = (self.zero + self.scale * end for end in stored)
+        return np.minimum(first, last), np.maximum(first, last)
+
+    @property
     def bits(self) -> int:
         return (self.limits[1] - self.limits[0]).bit_length() if self.limits else 8 * self.dtype.itemsize
 

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import soundfile
 from numpy.testing import assert_allclose, assert_array_equal
@@ -64,3 +65,27 @@ def test_24_bits_clip_at_their_own_range(recording, rewrite):
     path = recording(subtype="PCM_24")
     assert io.read(path).axes == "NC"
     assert (soundfile.read(rewrite(path, 2**25))[0] == 1 - 2**-23).all()
+
+
+def test_flac_of_unknown_length(tmp_path, rng, rewrite):
+    samples = rng.integers(-999, 999, (5000, 2), np.int16)
+    soundfile.write(tmp_path / "a.flac", samples, 8000)
+    content = bytearray((tmp_path / "a.flac").read_bytes())
+    content[22:42] = bytes(20)  # The count and the checksum, which an encoder on a pipe cannot fill in.
+    (tmp_path / "a.flac").write_bytes(content)
+    assert_array_equal(soundfile.read(rewrite(tmp_path / "a.flac", 1), dtype="int16")[0], samples + 1)
+
+
+@pytest.mark.parametrize("lazy_above", [0, np.inf])
+@pytest.mark.parametrize(("subtype", "bits"), [("PCM_32", 24), ("PCM_24", 20), ("PCM_16", 12)])
+def test_padding_bits_stay_zero(tmp_path, rng, subtype, bits, lazy_above):
+    steps = rng.integers(-999, 999, 500, np.int32)
+    soundfile.write(tmp_path / "a.wav", steps << 32 - bits, 8000, subtype, format="WAVEX")
+    content = bytearray((tmp_path / "a.wav").read_bytes())
+    content[38] = bits
+    (tmp_path / "a.wav").write_bytes(content)
+    record = io.read(tmp_path / "a.wav", io.ReadOptions(lazy_above=lazy_above))
+    assert io.write(tmp_path / "b.wav", record).path.read_bytes() == content
+    for name, shift in (("c.wav", 1.3), ("c.flac", 1)):
+        io.write(tmp_path / name, record.with_data(np.asarray(record.data) + shift))
+        assert_array_equal(soundfile.read(tmp_path / name, dtype="int32")[0], steps + 1 << 32 - bits)

@@ -11,12 +11,13 @@ from numpy.testing import assert_array_equal
 from suredenoise import io
 from suredenoise.io.formats import Format
 
-ARRAY_FORMATS = [format for format in io.FORMATS if format.kind != "table"]
+ARRAY_FORMATS = [format for format in io.FORMATS if format.kind != "table" and format.creates]
 EXTENSIONS = [format.extensions[0] for format in ARRAY_FORMATS] + [
     ".nii.gz",
     ".fits.gz",
     ".fits.fz",
     ".ome.tif",
+    ".map.gz",
 ]
 every_extension = pytest.mark.parametrize("extension", [*EXTENSIONS, ".ome.zarr"])
 every_single_file = pytest.mark.parametrize("extension", [name for name in EXTENSIONS if name != ".zarr"])
@@ -26,7 +27,8 @@ def sample(extension, dtype=None):
     values = np.random.default_rng(0).integers(0, 100, (40, 50))
     if io.format_of("a" + extension).kind == "audio":
         return io.Record(values.reshape(-1, 2).astype(dtype or "int16"), "NC", {"samplerate": 8000})
-    return io.Record(values.astype(dtype or "uint8"), "YX")
+    plain = "int16" if io.format_of("a" + extension).name == "mrc" else "uint8"
+    return io.Record(values.astype(dtype or plain), "YX")
 
 
 def saved(folder, extension):
@@ -73,7 +75,7 @@ def test_a_truncated_file_is_refused_quietly(tmp_path, capfd, extension, share):
 def test_a_file_too_large_for_memory_is_lazy_or_refused(tmp_path, monkeypatch, extension):
     path = saved(tmp_path, extension)
     monkeypatch.setenv("SUREDENOISE_MEMORY_GB", "1e-5")
-    if io.format_of(path).streams:
+    if io.format_of(path).streams and not extension.endswith(".gz"):
         assert isinstance(io.read(path).data, io.LazyArray)
         assert_array_equal(io.read(path).data, sample(extension).data, strict=True)
         return
@@ -127,6 +129,7 @@ def test_a_missing_library_is_named(monkeypatch):
 def test_importing_loads_no_format_library():
     code = "import sys, suredenoise.io; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"PIL", "imagecodecs", "tifffile", "soundfile", "astropy", "nibabel", "zarr", "h5py"} & set(
-        loaded.split()
+    libraries = (
+        "PIL imagecodecs tifffile soundfile astropy nibabel zarr h5py netCDF4 scipy mrcfile pydicom edfio"
     )
+    assert not set(libraries.split()) & set(loaded.split())

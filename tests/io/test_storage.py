@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 
+from suredenoise import io
 from suredenoise.io import FileError
 from suredenoise.io.storage import INTEGERS, Storage
 
@@ -51,3 +52,17 @@ def test_gaps_are_not_turned_into_numbers():
 def test_narrow_floats_clip_instead_of_overflowing():
     stored, clipped = Storage.of("float16").encode(np.array([1e6, np.inf, 1]))
     assert (stored.tolist(), clipped) == ([65504, np.inf, 1], 1)
+
+
+def test_rounding_is_that_of_the_written_file(tmp_path, rng):
+    values = rng.uniform(-0.1, 0.6, (30, 40))
+    record = io.read(io.write(tmp_path / "a.tif", io.Record(np.ones((30, 40), "u1"), "YX")).path).with_data(
+        values
+    )
+    written = io.read(io.write(tmp_path / "b.tif", record).path).data
+    for dtype, meant in ((None, values.clip(0)), ("uint8", values)):
+        (rounding,) = io.rounding("b.tif", record, dtype)
+        assert rounding.mean_square == pytest.approx(np.mean((written - meant) ** 2))
+        assert rounding.total_shift == pytest.approx((written - meant).sum() / np.abs(meant).sum())
+    assert io.rounding("b.tif", record, "float32") == (io.Rounding(),)
+    assert [io.holds_floats(name, record) for name in ("b.tif", "b.png")] == [True, False]

@@ -1,4 +1,8 @@
-"""Samples through libsndfile, for WAV and FLAC."""
+"""Samples through libsndfile, for WAV and FLAC.
+
+It reads and writes by calling back into Python, where Ctrl-C would be lost and the samples cut short. So
+interrupts are held while a file is open.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -10,6 +14,7 @@ import numpy as np
 import soundfile
 
 from suredenoise.core.arrays import Array, Region
+from suredenoise.core.interrupts import interrupts_held
 from suredenoise.core.lazy_array import BLOCK_SAMPLES, Shaped, runs, shape_of
 from suredenoise.io.binary.streams import TRUNCATED
 from suredenoise.io.limits import require_memory, should_stream
@@ -26,6 +31,15 @@ SUBTYPES = {
     "float64": "DOUBLE",
 }
 _TYPES = {subtype: name for name, subtype in SUBTYPES.items()} | {"PCM_U8": "int8"}
+_UNKNOWN_LENGTH = 2**63 - 1
+"""What libsndfile reports for a FLAC file that was written to a pipe."""
+
+
+class _ForwardOnly(soundfile.SoundFile):  # type: ignore[misc]
+    """soundfile seeks after each read, which fails at the end of a file of unknown length."""
+
+    def seekable(self) -> bool:
+        return False
 
 
 @dataclass(eq=False, repr=False)
@@ -36,7 +50,7 @@ class _Recording(Shaped):
     def read(self, region: Region) -> Array:
         frames = region[0]
         out = np.empty(shape_of(region), self.dtype)
-        with self.path.open("rb") as stream, soundfile.SoundFile(stream) as file:
+        with interrupts_held(), self.path.open("rb") as stream, soundfile.SoundFile(stream) as file:
             file.seek(frames.start)
             # Every channel is decoded, even if one is wanted.
             for (part,) in runs(out.shape[:1], BLOCK_SAMPLES // file.channels):
@@ -45,24 +59,43 @@ class _Recording(Shaped):
 
 
 def _next_frames(file: Any, count: int, storage: Storage) -> Array:
-    carrier, shift = _carrier(storage)
-    samples: Array = file.read(count, dtype=carrier.name)
+    samples = _frames_up_to(file, count, storage)
     if len(samples) < count:
         raise FileError(TRUNCATED)
+    return samples
+
+
+def _frames_up_to(file: Any, count: int, storage: Storage) -> Array:
+    carrier, shift = _carrier(storage)
+    samples: Array = file.read(count, dtype=carrier.name)
     return (samples >> shift).astype(storage.dtype, copy=False) if shift else samples
 
 
+def _all_frames(stream: IO[bytes], storage: Storage) -> Array:
+    stream.seek(0)
+    with _ForwardOnly(stream) as file:
+        blocks = [_frames_up_to(file, BLOCK_SAMPLES, storage)]
+        while len(blocks[-1]) == BLOCK_SAMPLES:
+            require_memory([((len(blocks), *blocks[0].shape), storage.dtype)])
+            blocks.append(_frames_up_to(file, BLOCK_SAMPLES, storage))
+    return np.concatenate(blocks)
+
+
 def read_samples(
-    stream: IO[bytes], format: str, options: ReadOptions | None = None, **metadata: Any
+    stream: IO[bytes], format: str, options: ReadOptions | None = None, valid_bits: int = 0, **metadata: Any
 ) -> Record:
     """Integers in the file's own steps, centred on zero, or its floats. Given options, they may be lazy."""
     stream.seek(0)
     try:
-        with soundfile.SoundFile(stream) as file:
+        with interrupts_held(), soundfile.SoundFile(stream) as file:
             storage = Storage.of(_TYPES.get(file.subtype, "int16"))  # Companded and ADPCM sound has 16 bits.
+            if file.subtype.startswith("PCM") and 8 <= valid_bits < storage.bits:
+                storage, metadata["valid_bits"] = Storage.of(storage.dtype, valid_bits), valid_bits
             shape = (file.frames, file.channels) if file.channels > 1 else (file.frames,)
             samples: Array | _Recording
-            if options and file.seekable() and should_stream([(shape, storage.dtype)], options):
+            if file.frames == _UNKNOWN_LENGTH:
+                samples = _all_frames(stream, storage)
+            elif options and file.seekable() and should_stream([(shape, storage.dtype)], options):
                 samples = _Recording(shape, storage.dtype, Path(stream.name).absolute(), storage)
             else:
                 require_memory([(shape, storage.dtype)])
@@ -94,7 +127,10 @@ def encode_samples(record: Record, container: str, subtype: str, endian: str = "
     samples = record.data.astype(carrier, copy=False)
     buffer = BytesIO()
     rate = record.metadata["samplerate"]
-    with soundfile.SoundFile(buffer, "w", rate, samples[0].size, subtype, endian, container) as file:
+    with (
+        interrupts_held(),
+        soundfile.SoundFile(buffer, "w", rate, samples[0].size, subtype, endian, container) as file,
+    ):
         for name, text in record.metadata.get("tags", {}).items():
             setattr(file, name, text)
         file.write(samples << shift if shift else samples)

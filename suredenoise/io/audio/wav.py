@@ -3,6 +3,7 @@
 import struct
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from suredenoise.io.storage import storage_of
 TYPES = tuple(SUBTYPES)
 
 _ABOUT_SAMPLES = (b"ds64", b"fmt ", b"fact", b"PEAK", b"data")
+_EXTENSIBLE = 0xFFFE
 _SPEAKERS = slice(20, 24)  # In the extensible form of the fmt chunk.
 _LARGEST_PLAIN = 2**32 - 2**20
 
@@ -24,7 +26,16 @@ _LARGEST_PLAIN = 2**32 - 2**20
 def read(path: Path, options: ReadOptions) -> Record:
     """Read the samples."""
     with path.open("rb") as stream:
-        return read_samples(stream, "wav", options, riff=read_riff(stream, b"WAVE", skip=b"data"))
+        riff = read_riff(stream, b"WAVE", skip=b"data")
+        return read_samples(stream, "wav", options, _valid_bits(riff), riff=riff)
+
+
+def _valid_bits(riff: Riff) -> int:
+    """How many of a sample's high bits are sound. The others must be zero."""
+    layout = dict(riff.chunks).get(b"fmt ", b"")
+    order: Literal["big", "little"] = "big" if riff.magic == b"RIFX" else "little"
+    is_extensible = int.from_bytes(layout[:2], order) == _EXTENSIBLE
+    return int.from_bytes(layout[18:20] if is_extensible else layout[14:16], order)
 
 
 def arrange(part: Record) -> Record:
@@ -33,7 +44,13 @@ def arrange(part: Record) -> Record:
 
 def write(path: Path, record: Record) -> None:
     """Write the samples. A source in ADPCM or another lossy coding becomes 16-bit PCM."""
-    subtype = SUBTYPES[storage_of(record).name].replace("S8", "U8")
+    storage = storage_of(record)
+    is_padded = record.format == "wav" and storage.bits == record.metadata.get("valid_bits")
+    subtype = (
+        record.metadata["subtype"]
+        if is_padded and storage.is_integer
+        else SUBTYPES[storage.name].replace("S8", "U8")
+    )
     if record.format != "wav":
         container = "RF64" if record.data.nbytes > _LARGEST_PLAIN else "WAV"
         encoded, samples = _encode(record, container, subtype, "LITTLE")
@@ -46,7 +63,7 @@ def write(path: Path, record: Record) -> None:
     endian = "BIG" if source.magic == b"RIFX" else "LITTLE"
     encoded, samples = _encode(record, record.metadata["container"], subtype, endian)
     old, new = dict(source.chunks), dict(encoded.chunks)
-    if subtype == record.metadata["subtype"]:
+    if subtype == record.metadata["subtype"] and (is_padded or "valid_bits" not in record.metadata):
         new[b"fmt "] = old[b"fmt "]
     elif len(new[b"fmt "]) == len(old[b"fmt "]) > _SPEAKERS.stop:
         layout = bytearray(new[b"fmt "])

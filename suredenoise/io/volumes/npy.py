@@ -41,7 +41,8 @@ def read(path: Path, options: ReadOptions) -> Record:
             raw = RawArray(header.shape[::step], header.dtype, path.absolute(), stream.tell()).check_length()
             return make_part(raw.transpose(range(raw.ndim)[::step]), "?" * raw.ndim, "npy", npy_header=header)
         stream.seek(0)
-        return read_part(stream, header, "npy")
+        stored = npy_format.read_array(stream, allow_pickle=False)
+    return make_part(stored, "?" * stored.ndim, "npy", npy_header=header)
 
 
 def arrange(part: Record) -> Record:
@@ -59,12 +60,6 @@ def read_header(stream: IO[bytes]) -> NpyHeader:
     major, _ = npy_format.read_magic(stream)
     parse = npy_format.read_array_header_1_0 if major == 1 else npy_format.read_array_header_2_0
     return NpyHeader(*parse(stream))
-
-
-def read_part(stream: IO[bytes], header: NpyHeader, format: str, name: str = "") -> Record:
-    """The array with this header, from the start of its stream."""
-    stored = npy_format.read_array(stream, allow_pickle=False)
-    return make_part(stored, "?" * stored.ndim, format, name=name, npy_header=header)
 
 
 def write_part(stream: IO[bytes], part: Record) -> None:

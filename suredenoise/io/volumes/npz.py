@@ -4,18 +4,21 @@ from pathlib import Path
 from zipfile import ZIP_STORED, ZipFile, ZipInfo
 
 import numpy as np
+from numpy.lib import format as npy_format
 
-from suredenoise.core.arrays import Array
+from suredenoise.core.lazy_array import as_lazy
 from suredenoise.io.limits import require_memory
-from suredenoise.io.parts import join_parts
+from suredenoise.io.parts import join_parts, with_metadata
 from suredenoise.io.record import FileError, ReadOptions, Record
-from suredenoise.io.volumes.npy import TYPES, NpyHeader, arrange, read_header, read_part, write_part
+from suredenoise.io.storage import Storage
+from suredenoise.io.volumes.hierarchy import NamedArray, choose, read_parts
+from suredenoise.io.volumes.npy import TYPES, NpyHeader, arrange, read_header, write_part
 
 __all__ = ["TYPES", "arrange", "read", "write"]
 
 
 def read(path: Path, options: ReadOptions) -> Record:
-    """Read the arrays of numbers, but for those that are the axes of the others."""
+    """Read the measurements, or the arrays asked for."""
     with ZipFile(path) as archive:
         headers: dict[str, NpyHeader] = {}
         for name in archive.namelist():
@@ -29,15 +32,21 @@ def read(path: Path, options: ReadOptions) -> Record:
             ((m.file_size,), np.dtype(np.uint8)) for m in archive.infolist() if m.filename not in headers
         ]
         require_memory([*((header.shape, header.dtype) for header in headers.values()), *others])
-        parts = {}
-        for name, header in headers.items():
+        arrays = {}
+        for name in headers:
             with archive.open(name) as stream:
-                parts[name] = read_part(stream, header, "npz", name.removesuffix(".npy"))
-        parts = {name: part for name, part in parts.items() if not is_axis(part.data)} or parts
+                stored = npy_format.read_array(stream, allow_pickle=False)
+            arrays[name.removesuffix(".npy")] = NamedArray(
+                as_lazy(stored), Storage.of(stored.dtype), "?" * stored.ndim
+            )
+        parts = {
+            f"{part.name}.npy": with_metadata(part, {"npy_header": headers[f"{part.name}.npy"]})
+            for part in read_parts(arrays, choose(arrays, options), "npz", options)
+        }
         members = {member.filename: member.compress_type for member in archive.infolist()}
         copied = {name: archive.read(name) for name in members if name not in parts}
-    untouched = tuple(name.removesuffix(".npy") for name in copied)
-    return join_parts(list(parts.values()), members=members, copied=copied, left=untouched)
+    left = [name.removesuffix(".npy") for name in copied]
+    return join_parts(list(parts.values()), left, members=members, copied=copied)
 
 
 def write(path: Path, record: Record) -> None:
@@ -60,10 +69,3 @@ def write(path: Path, record: Record) -> None:
                     write_part(stream, parts[name])
                 else:
                     stream.write(copied[name])
-
-
-def is_axis(values: Array) -> bool:
-    """Whether this is a time or x array, which runs one way."""
-    if values.ndim > 1 or values.dtype.kind == "c":
-        return False
-    return bool((values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all())

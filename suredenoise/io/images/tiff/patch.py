@@ -15,7 +15,7 @@ from typing import IO
 
 from tifffile import COMPRESSION, PHOTOMETRIC, PREDICTOR, SAMPLEFORMAT
 
-from suredenoise.core.lazy_array import BLOCK_SAMPLES, LazyArray
+from suredenoise.core.lazy_array import BLOCK_SAMPLES, LazyArray, loaded
 from suredenoise.io.images.tiff.description import with_ome_type
 from suredenoise.io.images.tiff.directory import Tag, append
 from suredenoise.io.images.tiff.segments import LOSSLESS, Coding
@@ -79,6 +79,10 @@ def write_patched(path: Path, record: Record) -> None:
         if grown and not skeleton.directories.form.is_bigtiff:
             raise FileError("the output would pass the 4 GB of a TIFF that is not a BigTIFF; write .npy")
         if skeleton.ome_xml and any(storage_of(part).dtype != s.storage.dtype for s, part in pairs):
+            if record.left:
+                raise FileError(
+                    "--dtype changes every series of an OME-TIFF, so it cannot go with --datasets"
+                )
             xml = with_ome_type(skeleton.ome_xml, record.data.dtype)
             edits.setdefault(skeleton.directories.first, {})[Tag.DESCRIPTION] = xml
         skeleton.directories.write(stream, edits)
@@ -86,6 +90,10 @@ def write_patched(path: Path, record: Record) -> None:
 
 def _write_series(space: _Space, series: Series, part: Record) -> dict[int, _Edits]:
     coding, common = _new_coding(series, storage_of(part))
+    if series.sign_flips is not None and storage_of(part).is_scaled:
+        part = replace(part, data=loaded(part.data) ^ series.sign_flips)
+    elif series.sign_flips is not None and storage_of(part).is_integer:
+        raise FileError("CIELab mixes signed and unsigned samples; leave out --dtype, or choose float32")
     if isinstance(part.data, LazyArray) and not coding.tiled and math.prod(coding.segment) > BLOCK_SAMPLES:
         rows = min(max(BLOCK_SAMPLES // coding.segment[-1], 1), _MOST_ROWS)  # A strip is encoded whole.
         coding = replace(coding, segment=(1, rows, coding.segment[-1]))

@@ -28,7 +28,8 @@ def lazy_pixels(path: Path, level: Any, series: Series) -> LazyArray | None:
         return None
     if math.prod(coding.segment) > BLOCK_SAMPLES:
         require_memory([((*coding.segment, coding.shape[-1]), level.dtype)])
-    return _Segments(shape, level.dtype, path, level.keyframe.offset, series.pages, coding).reshape(
+    key = level.keyframe
+    return _Segments(shape, level.dtype, path, key.offset, series.pages, coding, key.nodata).reshape(
         level.shape
     )
 
@@ -41,6 +42,7 @@ class _Segments(Shaped):
     keyframe: int
     pages: Sequence[Page | None]
     coding: Coding
+    unwritten: Any
 
     @quiet("tifffile", "imagecodecs")
     def read(self, region: Region) -> Array:
@@ -51,7 +53,7 @@ class _Segments(Shaped):
         with TiffFile(self.path, _multifile=False) as file:
             file.filehandle.seek(self.keyframe)
             key = TiffPage(file, index=0)
-            out = np.full(shape_of(region), key.nodata, self.dtype)
+            out = np.full(shape_of(region), self.unwritten, self.dtype)
             for cell in itertools.product(*cells):
                 number, index = divmod(int(np.ravel_multi_index(cell, counts)), per_page)
                 if (page := self.pages[number]) is None or not page.sizes[index]:

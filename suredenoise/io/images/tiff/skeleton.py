@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from suredenoise.core.arrays import Array
 from suredenoise.io.images.tiff.directory import Directories, Edits
 from suredenoise.io.images.tiff.segments import Coding
 from suredenoise.io.storage import Storage
@@ -33,6 +34,8 @@ class Series:
     has_colormap: bool
     description: bytes | None
     """The first page's new description, if it stated a shape that has changed."""
+    sign_flips: Array | None = None
+    """The bits that were flipped in each sample of a CIELab pixel."""
 
     @property
     def spans(self) -> list[Span]:

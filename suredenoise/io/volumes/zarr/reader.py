@@ -3,15 +3,17 @@
 import base64
 import struct
 from dataclasses import replace
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
 import zarr
 
 from suredenoise.core.lazy_array import as_lazy
+from suredenoise.io.choice import cf
 from suredenoise.io.parts import join_parts, with_metadata
 from suredenoise.io.record import FileError, ReadOptions, Record
-from suredenoise.io.volumes.hierarchy import Member, blank_of, choose, letters_of, read_members
+from suredenoise.io.volumes.hierarchy import NamedArray, beside, choose, letters_of, read_parts
 from suredenoise.io.volumes.zarr.ome import images_in
 
 
@@ -30,20 +32,25 @@ def read(path: Path, options: ReadOptions) -> Record:
     root = open_store(path, "r")
     nodes = {"": root} | (dict(sorted(root.members(max_depth=None))) if isinstance(root, zarr.Group) else {})
     arrays = {name: node for name, node in nodes.items() if isinstance(node, zarr.Array)}
-    members = {n: _member(n, a) for n, a in arrays.items() if a.dtype.kind in "iufc" and a.shape and a.size}
     images = {
         image.levels[0]: image
         for name, node in nodes.items()
         if name not in arrays
         for image in images_in(name, node.attrs)
     }
+    maybe_xarray = isinstance(root, zarr.Group) and not images
+    members = {
+        name: _describe(name, array, maybe_xarray)
+        for name, array in arrays.items()
+        if array.dtype.kind in "iufc" and array.shape and array.size
+    }
     if absent := [level for image in images.values() for level in image.levels if level not in members]:
         raise FileError(f"the OME metadata lists the array {absent[0]!r}, which is missing")
     pictures = [name for name in images if "labels" not in name.split("/")]
     if images and not pictures and not options.datasets:
         raise FileError("the store holds only label images, which have nothing to denoise")
-    names = pictures if pictures and not options.datasets else choose(members, options)
-    parts = read_members({name: members[name] for name in names}, "zarr", options)
+    names = choose(members, options, pictures)
+    parts = read_parts(members, names, "zarr", options)
     for index, part in enumerate(parts):
         if image := images.get(part.name):
             part = with_metadata(part, {"picture": image.picture, "lower_levels": image.levels[1:]})
@@ -51,18 +58,22 @@ def read(path: Path, options: ReadOptions) -> Record:
     return join_parts(parts, source=path.absolute(), left=tuple(n for n in arrays if n not in names))
 
 
-def _member(name: str, array: Any) -> Member:
+def _describe(name: str, array: Any, maybe_xarray: bool) -> NamedArray:
     attributes, metadata = dict(array.attrs), array.metadata
-    dimensions = attributes.get("_ARRAY_DIMENSIONS") or getattr(metadata, "dimension_names", None)
+    dimensions = attributes.get("_ARRAY_DIMENSIONS") or getattr(metadata, "dimension_names", None) or []
     # xarray's marks for missing values: the fill value in Zarr 2, and a double in Base64 in Zarr 3.
-    if "_ARRAY_DIMENSIONS" in attributes and metadata.fill_value is not None:
-        attributes.setdefault("_FillValue", metadata.fill_value)
+    # For other writers a fill value of zero is only the default, and zeros are data.
+    is_mark = metadata.fill_value or (maybe_xarray and "_ARRAY_DIMENSIONS" in attributes)
     if isinstance(mark := attributes.get("_FillValue"), str) and len(mark) == 12:
         attributes["_FillValue"] = struct.unpack("<d", base64.standard_b64decode(mark))
-    return Member(
-        as_lazy(array),
-        array.chunks,
+    meant = cf.meant_type(array.dtype, attributes)
+    return NamedArray(
+        as_lazy(array).map(methodcaller("view", meant), meant),
+        cf.storage_in(array.dtype, attributes, metadata.fill_value if is_mark else None),
         letters_of(dimensions or [None] * array.ndim),
-        blank_of(attributes),
-        is_coordinate=list(dimensions or ()) == [name.rpartition("/")[2]],
+        array.chunks,
+        attributes,
+        is_coordinate=list(dimensions) == [name.rpartition("/")[2]],
+        is_ordered=bool(dimensions),
+        x=beside(name, dimensions[0]) if len(dimensions) == 1 and dimensions[0] else None,
     )

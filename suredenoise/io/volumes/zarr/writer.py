@@ -10,12 +10,13 @@ import zarr
 
 from suredenoise.core.lazy_array import as_lazy
 from suredenoise.io.atomic import TEMPORARY_PREFIX
+from suredenoise.io.choice import cf
 from suredenoise.io.encoded import Encoded, fill, in_threads
 from suredenoise.io.formats import OME_ZARR, extension_of
 from suredenoise.io.parts import as_image
 from suredenoise.io.quiet import quiet
 from suredenoise.io.record import FileError, Record
-from suredenoise.io.storage import storage_of
+from suredenoise.io.storage import Storage, storage_of
 from suredenoise.io.volumes.hierarchy import names_of, new_names
 from suredenoise.io.volumes.zarr import ome
 from suredenoise.io.volumes.zarr.levels import Reduced
@@ -79,7 +80,7 @@ def _write_copy(path: Path, record: Record) -> None:
     _copy_tree(source, path, rewritten)
     for part, names in zip(record.parts, levels, strict=True):
         storage = storage_of(part)
-        array, *lower = (_retyped(path / name, storage.dtype) for name in names)
+        array, *lower = (_retyped(path / name, storage) for name in names)
         _fill(array, part.data)
         for level in lower:
             means = Reduced(level.shape, np.result_type(storage.dtype, np.float32), as_lazy(array))
@@ -100,14 +101,15 @@ def _copy_tree(source: Path, target: Path, emptied: set[Path]) -> None:
             shutil.copyfile(entry, target / entry.name)
 
 
-def _retyped(folder: Path, dtype: np.dtype[Any]) -> Any:
+def _retyped(folder: Path, storage: Storage) -> Any:
     """The empty array in a folder. One of another type takes its place, without filters meant for the old."""
-    old = open_store(folder, "r+")
-    if old.dtype.newbyteorder("=") == dtype:
+    old, dtype = open_store(folder, "r+"), storage.dtype
+    if cf.meant_type(old.dtype, old.attrs).newbyteorder("=") == dtype:
         return old
     metadata, attributes = old.metadata, dict(old.attrs)
-    if dtype.kind not in "iu":
-        attributes.pop("_FillValue", None)  # NaN marks what is missing now.
+    attributes = {name: value for name, value in attributes.items() if name not in cf.OF_THE_STORED_TYPE}
+    if storage.blank is not None:
+        attributes["_FillValue"] = int(storage.blank)
     with np.errstate(invalid="ignore"):
         fits = old.fill_value is not None and np.array(old.fill_value).real.astype(dtype) == old.fill_value
     if metadata.zarr_format == 2:

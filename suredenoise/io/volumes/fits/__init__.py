@@ -11,19 +11,18 @@ from astropy.io import fits
 
 from suredenoise.core.arrays import Array
 from suredenoise.io.binary.streams import TRUNCATED, open_maybe_gzipped, read_exactly
+from suredenoise.io.choice.names import asked_for, distinct
+from suredenoise.io.choice.variance import with_sigma
 from suredenoise.io.limits import require_memory
-from suredenoise.io.parts import as_image, join_parts, make_part
+from suredenoise.io.parts import as_image, history_of, join_parts, make_part
 from suredenoise.io.quiet import quiet
 from suredenoise.io.record import FileError, ReadOptions, Record
 from suredenoise.io.storage import FLOATS, INTEGERS, Storage, storage_of
+from suredenoise.io.volumes.fits.science import science_images, uncertainty_of
 
 TYPES = (*INTEGERS, *FLOATS)
 
 _BLOCK = 2880
-_ABOUT_AN_IMAGE = re.compile(
-    r"(.*[_ .-])?(DQ|QUAL(ITY)?|MASK|BPM|FLAGS?|ERR(OR)?S?|SIGMA|RMS|STAT|UNCERT(AINTY)?|I?VAR(IANCE)?|WHT"
-    r"|WEIGHTS?|CON|CTX|SAMP|TIME|EXP(OSURE|MAP)|AREA|WAVE(LENGTH)?|WCSDVARR|D2IMARR|SEG(MAP)?)([_ .-].*|\d*)"
-)
 _CHECKSUM = re.compile(rb"CHECKSUM=|DATASUM =")
 _LOSSLESS = ("RICE_1", "GZIP_1", "GZIP_2")
 
@@ -39,28 +38,35 @@ class _Image:
 
 
 def read(path: Path, options: ReadOptions) -> Record:
-    """Read the images in physical units, but for masks, errors and weights."""
+    """Read the science images, or the HDUs asked for, in physical units."""
     with (
         quiet(),
         fits.open(path, memmap=False, do_not_scale_image_data=True) as hdus,
         open_maybe_gzipped(path, "rb") as stream,
     ):
-        images = [hdu for hdu in hdus if hdu.is_image and hdu.shape and all(hdu.shape)]
-        images = [hdu for hdu in images if not isinstance(hdu, fits.GroupsHDU)]
-        images = [hdu for hdu in images if not _ABOUT_AN_IMAGE.fullmatch(hdu.name.upper())] or images
+        named = dict(zip(distinct([hdu.name or f"HDU {n}" for n, hdu in enumerate(hdus)]), hdus, strict=True))
+        images = {name: hdu for name, hdu in named.items() if _is_image(hdu)}
         if not images:
             raise FileError("the file holds only tables, and no image to denoise")
-        require_memory((hdu.shape, _physical_type(hdu.header)) for hdu in images)
+
+        def values_of(name: str) -> Any:
+            hdu = images[name]
+            require_memory([(hdu.shape, _physical_type(hdu.header))])
+            return _part(hdu.data, hdu.header, name).data
+
+        aliases = {name: (hdu.name, str(number)) for number, (name, hdu) in enumerate(named.items())}
+        chosen = asked_for(list(images), options, aliases) or science_images(images, values_of)
+        require_memory((images[name].shape, _physical_type(images[name].header)) for name in chosen)
         layout: list[bytes | _Image] = []
-        parts, untouched = [], []
-        for number, hdu in enumerate(hdus):
+        parts, left = [], []
+        for name, hdu in named.items():
             place = hdu.fileinfo()
-            end, name = place["datLoc"] + place["datSpan"], hdu.name or f"HDU {number}"
+            end = place["datLoc"] + place["datSpan"]
             stream.seek(place["hdrLoc"])
             # Some cameras leave out the last block's padding.
             content = read_exactly(stream, max(end - _BLOCK + 1 - place["hdrLoc"], 0))
             content += stream.read(end - stream.tell())
-            if any(hdu is chosen for chosen in images):
+            if name in chosen:
                 tiled = isinstance(hdu, fits.CompImageHDU)
                 if not tiled and stream.tell() < place["datLoc"] + hdu.size:
                     raise FileError(TRUNCATED)
@@ -73,10 +79,17 @@ def read(path: Path, options: ReadOptions) -> Record:
                 parts.append(_part(hdu.data, header, name))
             else:
                 layout.append(content)
-                untouched += [name] if place["datSpan"] else []
+                left += [name] if place["datSpan"] else []
         if (tail := stream.read()).startswith(b"XTENSION"):
             raise FileError(TRUNCATED)
-    return join_parts(parts, layout=[*layout, tail], left=untouched)
+        for index, part in enumerate(parts):
+            if found := uncertainty_of(part.name, images):
+                parts[index] = with_sigma(part, found[0], values_of(found[0]), found[1])
+    return join_parts(parts, left, layout=[*layout, tail])
+
+
+def _is_image(hdu: Any) -> bool:
+    return bool(hdu.is_image and hdu.shape and all(hdu.shape) and not isinstance(hdu, fits.GroupsHDU))
 
 
 def arrange(part: Record) -> Record:
@@ -94,7 +107,7 @@ def write(path: Path, record: Record) -> None:
             raise FileError("the record does not have one part for each image of its FITS file")
         parts = iter(record.parts)
         for item in layout:
-            stream.write(_encode(item, next(parts)) if isinstance(item, _Image) else item)
+            stream.write(_encode(item, next(parts), history_of(record)) if isinstance(item, _Image) else item)
 
 
 def _physical_type(header: Any) -> str:
@@ -129,7 +142,19 @@ def _part(stored: Array, header: Any, name: str) -> Record:
         stored, zero, blank = _flip_sign(stored), 0, None if blank is None else blank + int(zero)
     storage = replace(Storage.of(stored.dtype), scale=scale, zero=zero).with_blank(blank)
     axes = "?" * (stored.ndim - 2) + "YX" if stored.ndim > 1 else "N"
-    return make_part(stored, axes, "fits", storage, name=name)
+    part = make_part(stored, axes, "fits", storage, name=name)
+    return _with_x(part, header) if axes == "N" else part
+
+
+def _with_x(part: Record, header: Any) -> Record:
+    """A spectrum with its axis, if the header gives a linear one."""
+    start, step = header.get("CRVAL1"), header.get("CD1_1", header.get("CDELT1"))
+    kind, unit, origin = str(header.get("CTYPE1", "")), header.get("CUNIT1"), header.get("CRPIX1", 1)
+    is_linear = kind[4:5] != "-" and not header.get("DC-FLAG")  # As in WAVE-LOG, or IRAF's logarithmic axes.
+    if not is_linear or not all(isinstance(number, int | float) for number in (start, step, origin)):
+        return part
+    positions = start + step * (np.arange(len(part.data)) + 1.0 - origin)
+    return replace(part, positions=positions, positions_label=(kind or "x") + (f" ({unit})" if unit else ""))
 
 
 def _new_layout(record: Record, path: Path) -> list[bytes | _Image]:
@@ -139,13 +164,18 @@ def _new_layout(record: Record, path: Path) -> list[bytes | _Image]:
         placeholder = np.broadcast_to(np.uint8(0), part.data.shape)
         header = (fits.ImageHDU if layout else fits.PrimaryHDU)(placeholder).header
         if part.name.isascii() and part.name.isprintable() and part.name:
-            header["EXTNAME"] = part.name
+            name, _, version = part.name.partition(":")
+            header.update(
+                {"EXTNAME": name, "EXTVER": int(version)} if version.isdigit() else {"EXTNAME": part.name}
+            )
         layout.append(_Image(header, compression=compression))
     return layout
 
 
-def _encode(image: _Image, part: Record) -> bytes:
+def _encode(image: _Image, part: Record, history: str) -> bytes:
     header, storage = image.header.copy(), storage_of(part)
+    if history:
+        header.add_history(history)
     offset = _sign_offset(storage.dtype)
     stored = _flip_sign(part.data) if offset else part.data
     scaling = {
