@@ -21,6 +21,7 @@ from suredenoise.io.images.picture import (
 from suredenoise.io.images.png_chunks import Chunk, Header, compress_pixels, join_chunks, split_chunks
 from suredenoise.io.limits import require_memory
 from suredenoise.io.parts import join_parts
+from suredenoise.io.quiet import quiet
 from suredenoise.io.record import FileError, ReadOptions, Record
 from suredenoise.io.storage import Storage, storage_of
 
@@ -35,6 +36,7 @@ _XMP = b"XML:com.adobe.xmp\0\0\0\0\0"
 _LARGEST_PROFILE = 2**26
 
 
+@quiet("imagecodecs")
 def read(path: Path, options: ReadOptions) -> Record:
     """Read every frame. A palette becomes RGB, and a transparent colour becomes alpha."""
     chunks: list[Chunk] = []
