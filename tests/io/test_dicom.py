@@ -1,11 +1,21 @@
 """DICOM files and series, read back with pydicom."""
 
+from functools import partial
+
+import imagecodecs
 import numpy as np
 import pydicom
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pydicom.pixels import apply_modality_lut
-from pydicom.uid import CTImageStorage, ImplicitVRLittleEndian, RLELossless, generate_uid
+from pydicom.uid import (
+    CTImageStorage,
+    ImplicitVRLittleEndian,
+    JPEGLosslessSV1,
+    JPEGLSLossless,
+    RLELossless,
+    generate_uid,
+)
 
 from suredenoise import io
 
@@ -77,6 +87,21 @@ def test_only_pixels_and_identity_change(tmp_path, name, syntax):
     assert (new.ImageType, new.DerivationDescription) == (["DERIVED", "PRIMARY"], "suredenoise 1")
     assert new.SourceImageSequence[0].ReferencedSOPInstanceUID == old.SOPInstanceUID
     assert new.file_meta.MediaStorageSOPInstanceUID == new.SOPInstanceUID
+
+
+@pytest.mark.parametrize(
+    ("syntax", "encode"),
+    [
+        (JPEGLSLossless, imagecodecs.jpegls_encode),
+        (JPEGLosslessSV1, partial(imagecodecs.jpeg8_encode, lossless=True, bitspersample=12)),
+    ],
+)
+def test_the_lossless_codecs_of_archives(tmp_path, rewrite, syntax, encode):
+    dataset = pydicom.dcmread(save(tmp_path / "a.dcm", PIXELS - 99))
+    dataset.file_meta.TransferSyntaxUID = syntax
+    dataset.PixelData = pydicom.encaps.encapsulate([bytes(encode((PIXELS - 99).view("u2") & 0xFFF))])
+    dataset.save_as(tmp_path / "a.dcm")
+    assert_array_equal(pydicom.dcmread(rewrite(tmp_path / "a.dcm", 1)).pixel_array, PIXELS - 98)
 
 
 def test_values_stay_in_the_stored_bits(tmp_path, rewrite):
@@ -166,17 +191,16 @@ def test_bad_files_are_refused(tmp_path, capfd):
     cut = save_series(tmp_path / "in", (0, 3)) / "IM9"
     cut.write_bytes(cut.read_bytes()[:-50])
     (tmp_path / "text.dcm").write_text("hello")
+    huge = pydicom.dcmread(save(tmp_path / "huge.dcm", syntax=RLELossless))
+    huge.update({"Rows": 60000, "Columns": 60000, "NumberOfFrames": 10**6})
+    huge.save_as(tmp_path / "huge.dcm")
     for path, message in {
         tmp_path / "in": "IM9: the file is truncated",
         tmp_path / "text.dcm": "is its extension right",
         save(tmp_path / "labels.dcm", Modality="SEG"): "labels",
-        save(tmp_path / "huge.dcm", syntax=RLELossless): None,
+        tmp_path / "huge.dcm": "GB of memory",
     }.items():
-        if not message:
-            dataset = pydicom.dcmread(path)
-            dataset.update({"Rows": 60000, "Columns": 60000, "NumberOfFrames": 10**6})
-            dataset.save_as(path)
-        with pytest.raises(io.FileError, match=message or "GB of memory"):
+        with pytest.raises(io.FileError, match=message):
             io.read(path)
     assert capfd.readouterr() == ("", "")
 

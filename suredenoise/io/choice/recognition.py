@@ -22,7 +22,7 @@ _HEAD_BYTES = 4096
 
 
 class Unsupported(FileError):
-    """A file is in a format that another library reads. The message names it."""
+    """A file is sound, but of a kind that is not denoised here, such as a vendor's format."""
 
 
 def unsupported(what: str, library: str) -> Unsupported:

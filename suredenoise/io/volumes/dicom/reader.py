@@ -6,14 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import imagecodecs
 import numpy as np
 import pydicom
+from pydicom import uid
+from pydicom.encaps import generate_frames
 from pydicom.pixels import get_decoder, pixel_array
-from pydicom.pixels.utils import get_expected_length
+from pydicom.pixels.utils import get_expected_length, pixel_dtype
 
 from suredenoise.core.arrays import Array
 from suredenoise.io.binary.streams import TRUNCATED
-from suredenoise.io.choice.recognition import series_files
+from suredenoise.io.choice.recognition import Unsupported, series_files
 from suredenoise.io.images.picture import MM_PER_INCH, Picture
 from suredenoise.io.limits import require_memory
 from suredenoise.io.parts import make_part
@@ -23,6 +26,14 @@ from suredenoise.io.storage import Storage
 from suredenoise.io.volumes.dicom.frames import Frame, arrangement, frame_count, frames_of
 
 PIXEL_KEYWORDS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
+_GREY_CODECS = {
+    uid.JPEGLossless: imagecodecs.jpeg8_decode,
+    uid.JPEGLosslessSV1: imagecodecs.jpeg8_decode,
+    uid.JPEGExtended12Bit: imagecodecs.jpeg8_decode,
+    uid.JPEGLSLossless: imagecodecs.jpegls_decode,
+    uid.JPEGLSNearLossless: imagecodecs.jpegls_decode,
+}
+"""What hospitals' archives use, and pydicom decodes only with further packages."""
 _THE_SAME_IN_A_SERIES = (
     "SeriesInstanceUID",
     "Rows",
@@ -103,23 +114,37 @@ def _read_image(path: Path) -> Any:
     except pydicom.errors.InvalidDicomError:
         raise FileError("the file does not begin as a DICOM file does; is its extension right?") from None
     keyword = next((keyword for keyword in PIXEL_KEYWORDS if keyword in dataset), None)
-    if not keyword:
-        raise FileError(TRUNCATED if "Rows" in dataset else "the DICOM file holds no image, or is cut short")
+    if not keyword or "BitsAllocated" not in dataset:
+        kind = uid.UID(dataset.file_meta.get("MediaStorageSOPClassUID") or "").name
+        if kind and "Image" not in kind and "Rows" not in dataset:
+            raise Unsupported(f"the file is DICOM's {kind}, with no image to denoise")
+        raise FileError("the DICOM file lacks its image; it may be truncated")
     if dataset.BitsAllocated == 1 or dataset.get("Modality") in ("SEG", "RTDOSE"):
         raise FileError("the file holds labels or a computed dose, so it has nothing to denoise")
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         raise FileError("the pixels are indices into a palette, so they cannot be denoised")
     syntax = dataset.file_meta.TransferSyntaxUID
-    if not get_decoder(syntax).is_available:
-        raise FileError(f"pydicom needs a decoder for {syntax.name}; run `pip install python-gdcm`")
+    if not _own_codec(dataset) and not get_decoder(syntax).is_available:
+        raise FileError(f"pydicom needs a decoder for {syntax.name}; run `pip install 'pylibjpeg[all]'`")
     if not syntax.is_compressed and len(dataset[keyword].value or b"") < get_expected_length(dataset):
         raise FileError(TRUNCATED)
     return dataset
 
 
+def _own_codec(dataset: Any) -> Any:
+    return _GREY_CODECS.get(dataset.file_meta.TransferSyntaxUID) if dataset.SamplesPerPixel == 1 else None
+
+
 def _take_pixels(dataset: Any) -> Array:
     """The stored numbers, with colour as RGB. The dataset lets go of them."""
-    pixels: Array = pixel_array(dataset)
+    pixels: Array
+    if decode := _own_codec(dataset):
+        encoded = generate_frames(dataset.PixelData, number_of_frames=frame_count(dataset))
+        dtype, unused = pixel_dtype(dataset), dataset.BitsAllocated - dataset.BitsStored
+        # The codecs know no signs. Shifting to the top and back spreads the sign bit.
+        pixels = np.stack([decode(frame) for frame in encoded]).astype(dtype) << unused >> unused
+    else:
+        pixels = pixel_array(dataset)
     for keyword in PIXEL_KEYWORDS:
         if keyword in dataset:
             dataset[keyword].value = b""

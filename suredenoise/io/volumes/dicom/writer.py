@@ -53,6 +53,7 @@ def _put_pixels(dataset: Any, pixels: Array, bits: int) -> None:
     """Without compression, since a lossy codec would put noise back and pydicom has few others."""
     if dataset.file_meta.TransferSyntaxUID.is_compressed:
         dataset.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
+        list(dataset.iterall())  # Parsed, since some of these files have implicit types against the rules.
         dataset.pop("IconImageSequence", None)  # It may be compressed too.
         dataset.BitsAllocated = 8 * pixels.itemsize
     if dataset.SamplesPerPixel == 3:
