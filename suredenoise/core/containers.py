@@ -6,11 +6,14 @@ A container's library is looked up among the modules already imported, so none i
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from suredenoise.core.lazy_array import LazyArray
+
+if TYPE_CHECKING:
+    from suredenoise.core.series.frames import FrameSeries
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Contents:
     labels: tuple[str, ...] = ()
     """The name of each series of a data frame."""
     notes: tuple[str, ...] = ()
-    columns: tuple[int, ...] = ()
+    series: "FrameSeries | None" = None
     """Where in a data frame the values come from."""
 
     @property
@@ -49,7 +52,7 @@ def unwrap(data: Any, argument: str = "data", *, axes: Any = None, like: Content
     goes with another, such as its reference, gives the same cells as the one that it is `like`.
     """
     if _is_a(data, "pandas", "DataFrame"):
-        contents = _frame(data, argument)
+        contents = _frame(data, argument, axes, like)
     elif _is_a(data, "pandas", "Series"):
         contents = Contents(_column(data), lambda values: _like_column(data, values))
     elif _is_a(data, "xarray", "DataArray"):
@@ -107,23 +110,22 @@ def _like_labelled(data: Any, values: Any) -> Any:
     return labelled
 
 
-def _frame(frame: Any, argument: str) -> Contents:
-    """The numeric columns, each a signal of its own. Text, dates and flags pass through."""
-    numeric = [index for index, dtype in enumerate(frame.dtypes) if dtype.kind in "iufc"]
+def _frame(frame: Any, argument: str, axes: Any, like: Contents | None) -> Contents:
+    """The measured series. Text, dates, axes and flags pass through."""
+    from suredenoise.core.series.frames import FrameSeries, as_array, numeric_places
+
+    numeric = numeric_places(frame)
     if not numeric:
         raise TypeError(f"{argument} has no numeric column")
-    block = frame.iloc[:, numeric]
-    plain = all(isinstance(dtype, np.dtype) for dtype in block.dtypes)
-
-    def wrap(values: Any) -> Any:
-        if len(numeric) == frame.shape[1]:
-            denoised = type(frame)(values, index=frame.index, columns=frame.columns)
-            denoised.attrs = frame.attrs
-            return denoised
-        denoised = frame.copy()
-        denoised.isetitem(numeric, values)
-        return denoised
-
-    return Contents(
-        block.to_numpy() if plain else block.to_numpy(np.float64, na_value=np.nan), wrap, default_axes=0
+    if like and like.series:
+        return Contents(like.series.take(frame))
+    if like or not len(frame):
+        return Contents(as_array(frame.iloc[:, numeric]))
+    series = FrameSeries.of(frame, argument, axes)
+    left = [str(frame.columns[place]) for place in sorted(set(numeric) - set(series.places))]
+    notes = [f"Columns that are no measured series were left as they are: {', '.join(left[:12])}."] * bool(
+        left
     )
+    if series.selection.axis and axes is None:
+        notes.append("Each row is a spectrum, and was denoised along itself.")
+    return Contents(series.values, series.put, (), series.selection.axis, series.labels, tuple(notes), series)

@@ -29,6 +29,8 @@ class ReadOptions:
     """Names of the arrays to denoise in a file that holds several. By default, every measurement."""
     lazy_above: float = math.inf
     """Data of more bytes than this, as floats, stays on disk where its format allows, even if it fits."""
+    axes: tuple[int | str, ...] | None = None
+    """Which way a table's series run: ``(0,)`` down the columns, ``(1,)`` along the rows."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from suredenoise.core.series.roles import Columns
 from suredenoise.io.record import FileError, ReadOptions
 from suredenoise.io.tables.columns import NoTable, select_columns
 
@@ -15,7 +16,7 @@ UNEVEN = RNG.uniform(1, 3, N).cumsum()
 
 
 def select(table, **options):
-    return select_columns(list(table), list(table.values()), ReadOptions(**options))
+    return select_columns(Columns.of(list(table), list(table.values())), ReadOptions(**options))
 
 
 @pytest.mark.parametrize(
@@ -32,7 +33,7 @@ def select(table, **options):
         ({"t": INDEX, "counts": RNG.poisson(1, N), "v": NOISE}, "counts v"),
         ({"t": INDEX, "photons": (NOISE > 1) * 1}, "photons"),
         ({"t": INDEX, "ramp": INDEX * 100 + NOISE}, "ramp"),
-        ({"name": INDEX.astype(str), "v": NOISE}, "v"),
+        ({"name": INDEX.astype(str), "v": NOISE + INDEX / 10}, "v"),
     ],
 )
 def test_measured_columns(table, labels):

@@ -9,9 +9,12 @@ from suredenoise.io.tables import text
 
 # The shape of each block, and the first value.
 EXPORTS = {
+    "ftir_rows_collagen.csv": ([(731, 234)], 0.117),
+    "ftir_rows_with_coordinates.csv": ([(50, 10)], 0.035654157400131226),
+    "../related/raman_repeats.txt": ([(1024, 100)], 995),
     "gas_log_decimal_comma.txt": ([(19, 3)], 0.29),
     "log_ambient_temperature.csv": ([(7267, 1)], 69.88083514),
-    "log_co2_mauna_loa.csv": ([(820, 5)], 315.71),
+    "log_co2_mauna_loa.csv": ([(820, 2)], 315.71),
     "log_traffic_speed.csv": ([(1127, 1)], 73),
     "nir_opus.dpt": ([(3439, 1)], 1.11622),
     "raman_jasco.txt": ([(3988, 1)], 28873.7),

@@ -16,7 +16,7 @@ from suredenoise.io.record import FileError, ReadOptions, Record
 from suredenoise.io.tables import parquet, text, xlsx
 
 N = 20
-Y = np.random.default_rng(0).normal(10, 3, N).round(2)
+Y = (np.random.default_rng(0).normal(10, 1, N) + 8 * np.sin(np.arange(N) / 5)).round(2)
 MODULES = {".csv": text, ".tsv": text, ".txt": text, ".xlsx": xlsx, ".parquet": parquet}
 
 

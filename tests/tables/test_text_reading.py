@@ -12,7 +12,7 @@ from suredenoise.io.tables.columns import NoTable
 
 N = 40
 X = np.arange(N) * 0.5 + 100
-Y, Z = np.random.default_rng(1).normal(20, 30, (2, N)).round(2)
+Y, Z = (np.random.default_rng(1).normal(20, 12, (2, N)) + 50 * np.sin(X / [[2], [3]])).round(2)
 YZ = np.stack([Y, Z], axis=1)
 
 

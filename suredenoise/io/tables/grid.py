@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from suredenoise.core.arrays import Array
-from suredenoise.io.tables.columns import KEY_ROWS
+from suredenoise.core.series.roles import KEY_ROWS
 
 # The kinds of cell. They are bits, so that one number tells which kinds a line holds.
 EMPTY, NUMBER, DATE, CLOCK, MISSING, TEXT, COMMENT = 0, 1, 2, 4, 8, 16, 32
@@ -65,11 +65,10 @@ class Grid:
         held[self.kinds[self.first[:-1]] == COMMENT] = COMMENT
         return held
 
-    def column(self, lines: Array, index: int) -> Array:
-        """The cells at one position in each of `lines`."""
-        cells: Array = self.first[lines]
-        cells += index
-        cells[self.widths[lines] <= index] = ABSENT
+    def columns(self, lines: Array, places: Array) -> Array:
+        """For each of `places`, a row of the cells at that position in `lines`."""
+        cells: Array = self.first[lines] + places[:, None]
+        cells[self.widths[lines] <= places[:, None]] = ABSENT
         return cells
 
     def line(self, line: int) -> range:
@@ -80,13 +79,21 @@ class Grid:
         """The text of each cell of one line."""
         return [self.text(cell) for cell in self.line(line)]
 
-    def array(self, cells: Array) -> Array:
-        """A column in the type of most of its cells, with the others missing. Text is cut short."""
-        kinds = self.kinds[cells]
-        filled = np.count_nonzero(kinds & (VALUE | TEXT))
-        for kind, dtype in ((NUMBER, None), (DATE, "M8[ms]"), (CLOCK, "m8[ms]")):
-            matches = kinds == kind
-            if 2 * np.count_nonzero(matches) > filled:
-                values = np.where(matches, self.values[cells], np.nan)
-                return values if dtype is None else np.rint(values * 1000).astype("m8[ms]").view(dtype)
-        return np.array([self.text(cell) if self.kinds[cell] else "" for cell in cells[:KEY_ROWS]])
+    def contents_of(self, cells: Array) -> tuple[Array, dict[int, Array]]:
+        """The numbers in each row of `cells`, and the rows that are mostly times or text, as in `Columns`."""
+        kinds, numbers = self.kinds[cells], self.values[cells]
+        filled = np.count_nonzero(kinds & (VALUE | TEXT), axis=1)
+        others: dict[int, Array] = {}
+        for i in np.flatnonzero(2 * np.count_nonzero(kinds == NUMBER, axis=1) <= filled).tolist():
+            for kind, dtype in ((DATE, "M8[ms]"), (CLOCK, "m8[ms]")):
+                if 2 * np.count_nonzero(matches := kinds[i] == kind) > filled[i]:
+                    others[i] = (
+                        np.rint(np.where(matches, numbers[i], np.nan) * 1000).astype("m8[ms]").view(dtype)
+                    )
+            if filled[i] and i not in others:
+                others[i] = np.array(
+                    [self.text(c)[:100] if self.kinds[c] else "" for c in cells[i, :KEY_ROWS]]
+                )
+            kinds[i] = EMPTY
+        numbers[kinds != NUMBER] = np.nan
+        return numbers, others

@@ -1,51 +1,110 @@
-"""The names of a block's columns."""
+"""The names of a table's columns."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 
 from suredenoise.core.arrays import Array
-from suredenoise.io.tables.columns import KEY_ROWS
-from suredenoise.io.tables.grid import COMMENT, COMMENT_MARK, VALUE, Grid
+from suredenoise.core.layout import SHORTEST_AXIS
+from suredenoise.core.series.roles import KEY_ROWS, TIME, words_of
+from suredenoise.io.tables.grid import COMMENT, COMMENT_MARK, NUMBER, TEXT, VALUE, Grid
 
 _UNIT = re.compile(
-    r"|[(\[].*[)\]]|\W+|[pnuµμmkMG]?(s|m|V|A|W|g|Hz|Pa|eV|bar|Ohm)(/\w+)?|.?[CFK]"
+    r"|[(\[].*[)\]]|\W+|\S*[°^²³Ω]\S*|[pnuµμmckMG]?(s|m|V|A|W|g|l|N|Hz|Pa|eV|bar|Ohm)(/\w+)?|.?[CFK]"
     r"|[Dd]eg ?[CF]?|cm-1|1/cm|a\.?u\.?|ppm"
     r"|(?i:sec|seconds?|min|volts?|amperes?|counts|cps|ts|rn|avg|smp|dbm?)"
 )
+_COUNTER = re.compile(r"(time|date|index|id|name|no|n|sample)\b", re.IGNORECASE)
 _LINES_SEARCHED = 6
 
 
 def find_names(
-    grid: Grid, rows: Array, columns: Sequence[Array], *, spaced: bool = False
+    grid: Grid, rows: Array, numbers: Array, others: dict[int, Array], *, spaced: bool
 ) -> tuple[list[str], int | None]:
     """A name for each column, perhaps empty, and their line. `spaced` says that blanks separate cells."""
-    width = len(columns)
+    width, row_width = len(numbers), grid.widths[rows[0]]
     names: list[str] = []
     header = None
     for line in range(rows[0] - 1, max(rows[0] - 1 - _LINES_SEARCHED, -1), -1):
-        cells = _header_cells(grid, line, width, grid.widths[rows[0]], spaced=spaced)
-        if not any(re.search(r"\w|%", cell) for cell in cells) or _is_bad_row(grid, line, columns):
+        cells = _header_cells(grid, line, width, row_width, spaced=spaced)
+        swept = _is_sweep(grid.values[grid.line(line)])
+        if not any(re.search(r"\w|%", cell) for cell in cells) or (
+            not swept and _is_bad_row(grid, line, numbers)
+        ):
             continue
+        if swept and grid.kinds[grid.first[line]] == NUMBER and len(cells) >= width - SHORTEST_AXIS:
+            cells = [""] * (width - len(cells)) + cells  # An x axis with no corner above the coordinates.
         fits = len(cells) == width or (width > 2 and len(cells) == width - 1)
-        if not (fits or (not spaced and width <= len(cells) <= grid.widths[rows[0]] + 2)):
+        if not (fits or (not spaced and (width <= len(cells) <= row_width + 2 or swept))):
+            if not names and (grid.contents[line] == NUMBER or (width >= SHORTEST_AXIS and not spaced)):
+                continue
             break
-        if names and grid.contents[line] & VALUE and width == 2 and cells[1] not in ("1", "2", "3", "4"):
-            break  # A setting, not the number of a channel.
+        # Words between blanks, or in a remark, may come to the right number by chance.
+        by_chance = spaced or grid.contents[line] == COMMENT or header != line + 1
+        if names and not _names_rather_than(cells, names, bool(grid.contents[line] & VALUE), by_chance):
+            break
         names, header = cells, line
-        if not all(_UNIT.fullmatch(cell) for cell in cells):
+        if swept:
             break
-    if names and len(names) == width - 1 and _first_is_unnamed(columns, names[0]):
+    if names and len(names) == width - 1 and _first_is_unnamed(numbers, others, names[0]):
         names = ["", *names]
     return (names + [""] * width)[:width], header
 
 
-def _is_bad_row(grid: Grid, line: int, columns: Sequence[Array]) -> bool:
+def _names_rather_than(upper: list[str], lower: list[str], numeric: bool, by_chance: bool) -> bool:
+    """Whether the upper of two header lines has the names, and the lower one their units or types."""
+    units = [bool(_UNIT.fullmatch(cell)) for cell in lower]
+    names_time = bool(TIME.search(words_of(lower[0]))) and not TIME.search(words_of(upper[0]))
+    if len(lower) <= 2:  # A setting has two cells too.
+        channels = not numeric or upper[-1] in ("1", "2", "3", "4")
+        return any(units) and channels and not (upper[0].endswith(":") or names_time)
+    if all(units) or 2 * len(set(lower)) <= len(lower) + 1:
+        return True
+    distinct = len(set(upper)) == len(upper) and all(upper[1:])
+    return distinct and not (numeric or names_time) and (2 * sum(units) >= len(units) or not by_chance)
+
+
+def _is_sweep(values: Array) -> bool:
+    """Whether the numbers of a line go one way in steady steps, as an x axis does after a corner cell."""
+    steps = np.diff(values[np.isfinite(values)] / 4)
+    unsteady = np.count_nonzero(np.abs(np.diff(steps)) >= 0.35 * np.abs(steps[1:]))
+    return bool(len(steps) >= SHORTEST_AXIS - 1 and unsteady <= 1 + 0.1 * len(steps))
+
+
+def is_numeric_header(grid: Grid, rows: Array) -> bool:
+    """Whether the first of these rows names the columns with numbers: wavelengths, or 0, 1, 2."""
+    line, following = grid.line(rows[0]), rows[1 : SHORTEST_AXIS + 1]
+    top, kinds = grid.values[line] / 16, grid.kinds[line]
+    cells = grid.columns(following, np.arange(len(top)))
+    below, numeric = grid.values[cells] / 16, (grid.kinds[cells] == NUMBER).all(axis=1)
+    compared = numeric & (kinds == NUMBER)
+    far = (np.abs(top - below[:, 0]) > 3 * np.ptp(below, axis=1))[compared]
+    steps = np.diff(top[compared]) * 16
+    if _is_sweep(top):  # So is a spectrum without noise, but its steps are not even.
+        bends = [
+            np.median(np.abs(np.diff(row[compared], 2))) if len(steps) > 1 else 0
+            for row in (top, below[:, 0])
+        ]
+        apart = len(following) > 3 and far.mean() > 0.9 if len(far) else False
+        return bool(not kinds[0] or not _is_sweep(below[:, 0]) or apart or 100 * bends[0] < bends[1])
+    above = grid.contents[: rows[0]][-1:]
+    if len(following) < SHORTEST_AXIS or (np.any(above == TEXT) and grid.widths[rows[0] - 1] == len(top)):
+        return False
+    ordered = len(steps) > 0 and (np.all(steps > 0) or np.all(steps < 0))
+    if not kinds[0] & VALUE and (grid.kinds[cells[0]] & VALUE).all():  # An empty corner above x.
+        return bool(ordered or np.any(numeric & (kinds == TEXT)) or far.all())
+    if numeric[0] and np.all(np.diff(below[0], prepend=top[0]) > 0) and not far[:1].any():
+        return False  # The x column takes this row in.
+    if len(steps) and np.all(steps == 1) and 16 * top[compared][0] in (0, 1):
+        return bool(far.all() or np.mean(16 * below[compared] % 1 > 0) > 0.5)
+    return bool(len(far) > 2 and far.all() and ordered)
+
+
+def _is_bad_row(grid: Grid, line: int, numbers: Array) -> bool:
     """Whether a line holds a measurement like those below it, and so is a row with a damaged first cell."""
-    for value, column in zip(grid.values[grid.line(line)].tolist(), columns, strict=False):
-        if value % 1 > 0 and column.dtype.kind == "f":
-            low, high = np.fmin.reduce(column[:KEY_ROWS]), np.fmax.reduce(column[:KEY_ROWS])
+    for value, column in zip(grid.values[grid.line(line)].tolist(), numbers[:, :KEY_ROWS], strict=False):
+        if value % 1 > 0:
+            low, high = float(np.fmin.reduce(column)), float(np.fmax.reduce(column))
             return bool(2 * low - high <= value <= 2 * high - low)
     return False
 
@@ -68,11 +127,17 @@ def _header_cells(grid: Grid, line: int, width: int, row_width: int, *, spaced: 
     return cells
 
 
-def _first_is_unnamed(columns: Sequence[Array], name: str) -> bool:
+def _first_is_unnamed(numbers: Array, others: dict[int, Array], name: str) -> bool:
     """Whether a header one name short skips the row names, as R's do, or names date and time at once."""
-    first, second = columns[:2]
-    if first.dtype.kind in "Mm":
-        return second.dtype.kind == "m"
-    if re.match(r"(?i)(time|date|index|id|name|no|n|sample)\b", name):
-        return False
-    return bool(first.dtype.kind != "f" or np.all(np.diff(first) == 1))
+    first, second = (others[i].dtype.kind if i in others else "f" for i in (0, 1))
+    if first in "Mm":
+        return second == "m"
+    steps = np.diff(numbers[:2, :KEY_ROWS])
+    counts = bool(
+        np.all((steps[0] >= 1) & (steps[0] % 1 == 0)) and np.mean(steps[0] == 1) > 0.5
+        if steps.size
+        else False
+    )
+    if not _COUNTER.match(name):
+        return first != "f" or counts
+    return (first != "f" or counts) and (second != "f" or bool(np.all(steps[1] > 0)))

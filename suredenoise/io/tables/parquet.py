@@ -12,16 +12,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from suredenoise.core.arrays import Array
+from suredenoise.core.series.roles import KEY_ROWS, Columns
+from suredenoise.core.series.selection import Selection
 from suredenoise.io.limits import require_memory
 from suredenoise.io.record import FileError, ReadOptions, Record
-from suredenoise.io.tables.columns import (
-    KEY_ROWS,
-    NoTable,
-    Selection,
-    as_record,
-    column_label,
-    select_columns,
-)
+from suredenoise.io.tables.columns import NoTable, as_record, changes, select_columns
 from suredenoise.io.tables.grid import MISSING, kind_of_text
 from suredenoise.io.tables.sheet import Sheet, new_values, only_sheet
 
@@ -33,24 +28,23 @@ NOTES_KEY = b"suredenoise.notes"
 class _Parquet:
     table: Any
     selection: Selection
-    compression: str
-    row_group_size: int
+    storage: dict[str, Any]
+    """The arguments with which `pq.write_table` stores it as it was."""
 
     def updated(self, data: Array) -> Any:
         """The table with new values. A column of integers that changes becomes float64."""
-        table, changed = self.table, self.selection.changed(data)
-        for k, index in enumerate(self.selection.indices):
-            if not changed[:, k].any():
+        changed, values = self.selection.whole_columns(*changes(self.selection, data))
+        fields, columns, widened = list(self.table.schema), self.table.columns, set()
+        for index, new, cells in zip(self.selection.indices, values.T, changed.T, strict=True):
+            if not cells.any():
                 continue
-            field, old = table.field(index), table.column(index)
-            if not pa.types.is_floating(field.type):
-                field = field.with_type(pa.float64())
-                table = _retype_for_pandas(table, field.name)
-            before = _array(old)
-            values = np.where(changed[:, k], data[:, k], before).astype(field.type.to_pandas_dtype())
-            nulls = old.is_null().to_numpy(zero_copy_only=False) & ~changed[:, k]
-            table = table.set_column(index, field, pa.array(values, field.type, mask=nulls))
-        return table
+            if not pa.types.is_floating(fields[index].type):
+                fields[index] = fields[index].with_type(pa.float64())
+                widened.add(fields[index].name)
+            kind, nulls = fields[index].type, columns[index].null_count
+            mask = columns[index].is_null().to_numpy(zero_copy_only=False) & ~cells if nulls else None
+            columns[index] = pa.array(new.astype(kind.to_pandas_dtype()), kind, mask=mask)
+        return pa.table(columns, schema=pa.schema(fields, _metadata(self.table.schema, widened)))
 
     def sheets(self, arrays: Sequence[Array]) -> list[Sheet]:
         table = self.updated(*arrays)
@@ -64,17 +58,22 @@ def read(path: Path, options: ReadOptions) -> Record:
         try:
             file = pq.ParquetFile(stream)
             require_memory([((file.metadata.num_rows, file.metadata.num_columns), np.float64)])
-            table = file.read()
+            int96 = any(column.physical_type == "INT96" for column in file.schema)
+            table = _read_int96(stream, file) if int96 else file.read()
         except (pa.ArrowException, OSError) as error:
             raise FileError(f"not a readable Parquet file: {error}") from error
     if not (table.num_rows and table.num_columns):
         raise NoTable("the table is empty")
-    index = (table.schema.pandas_metadata or {}).get("index_columns", ())
-    fixed = [i for i, name in enumerate(table.column_names) if name in index]
-    selection = select_columns(table.column_names, [_array(c) for c in table.columns], options, fixed=fixed)
+    names, index = table.column_names, (table.schema.pandas_metadata or {}).get("index_columns", ())
+    fixed = [i for i, name in enumerate(names) if name in index]
+    selection = select_columns(Columns.of(names, [_array(c) for c in table.columns], fixed), options)
     group = file.metadata.row_group(0)
-    compression = group.column(0).compression.replace("UNCOMPRESSED", "NONE")
-    source = _Parquet(table, selection, compression, group.num_rows or table.num_rows)
+    storage = {
+        "compression": group.column(0).compression.replace("UNCOMPRESSED", "NONE"),
+        "row_group_size": group.num_rows or table.num_rows,
+        "use_deprecated_int96_timestamps": int96,
+    }
+    source = _Parquet(table, selection, storage)
     return as_record([("", selection)], "parquet", {"source": source})
 
 
@@ -82,10 +81,20 @@ def write(path: Path, record: Record) -> None:
     """Write the table that the record came from with its new values, or else a new one."""
     source = record.metadata.get("source")
     if isinstance(source, _Parquet):
-        table = source.updated(*new_values(record))
-        pq.write_table(table, path, compression=source.compression, row_group_size=source.row_group_size)
+        pq.write_table(source.updated(*new_values(record)), path, **source.storage)
     else:
         pq.write_table(_from_sheet(only_sheet(record)), path)
+
+
+def _read_int96(stream: Any, file: Any) -> Any:
+    """INT96 holds nanoseconds of any year. In 64 bits they wrap round outside 1677 to 2262."""
+    fine, coarse = file.read(), pq.ParquetFile(stream, coerce_int96_timestamp_unit="us").read()
+    for ns, us in zip(fine.columns, coarse.columns, strict=True):
+        if pa.types.is_timestamp(ns.type) and ns.type != us.type:
+            ticks = [column.cast(pa.int64()).drop_null().to_numpy() for column in (ns, us)]
+            if np.any(ticks[0] // 1000 != ticks[1]):
+                return coarse
+    return fine
 
 
 def _array(column: Any) -> Array:
@@ -97,17 +106,17 @@ def _array(column: Any) -> Array:
         or pa.types.is_duration(column.type)
     ):
         return np.asarray(column.to_numpy())
-    return np.array([str(cell) for cell in column[:KEY_ROWS]])
+    return np.array([str(cell)[:100] for cell in column[:KEY_ROWS]])
 
 
-def _retype_for_pandas(table: Any, name: str) -> Any:
-    """Or pandas would cast the column back to its nullable integer type."""
-    if not (described := table.schema.pandas_metadata):
-        return table
+def _metadata(schema: Any, widened: set[str]) -> Any:
+    """Without this, pandas would cast a column that became float64 back to its nullable integer type."""
+    if not (widened and (described := schema.pandas_metadata)):
+        return schema.metadata
     for column in described["columns"]:
-        if column.get("field_name") == name:
+        if column.get("field_name") in widened:
             column.update(pandas_type="float64", numpy_type="float64")
-    return table.replace_schema_metadata(table.schema.metadata | {b"pandas": json.dumps(described)})
+    return schema.metadata | {b"pandas": json.dumps(described)}
 
 
 def _python_values(column: Any) -> list[Any]:
@@ -130,9 +139,11 @@ def _from_sheet(sheet: Sheet) -> Any:
     ]
     while len(columns) > len(sheet.names) and all(cell is None for cell in columns[-1]):
         columns.pop()
-    given = [*sheet.names, *[""] * len(columns)]
-    labels = [column_label(given, i) for i in range(len(columns))]
-    names = [label if label not in labels[:i] else f"{label} ({i + 1})" for i, label in enumerate(labels)]
+    given, taken = [*sheet.names, *[""] * len(columns)], dict[str, int]()
+    labels = [given[i] or f"column {i + 1}" for i in range(len(columns))]
+    names = [
+        label if taken.setdefault(label, i) == i else f"{label} ({i + 1})" for i, label in enumerate(labels)
+    ]
     others = (sheet.rows[i] for i in sorted(set(range(len(sheet.rows))) - set(sheet.body)))
     notes = [list(row) for row in others if any(cell is not None for cell in row) and list(row) != names]
     metadata = {NOTES_KEY: json.dumps(notes, default=str)} if notes else None

@@ -26,7 +26,7 @@ class Sheet:
 
 
 @runtime_checkable
-class Source(Protocol):
+class Convertible(Protocol):
     """What a table format keeps under ``metadata["source"]``."""
 
     def sheets(self, arrays: Sequence[Array]) -> list[Sheet]:
@@ -43,7 +43,7 @@ def new_values(record: Record) -> list[Array]:
 def sheets_of(record: Record) -> list[Sheet]:
     """The pages of a record from any format."""
     arrays = new_values(record)
-    if isinstance(source := record.metadata.get("source"), Source):
+    if isinstance(source := record.metadata.get("source"), Convertible):
         return source.sheets(arrays)
     return [_array_sheet(part, values) for part, values in zip(record.parts, arrays, strict=True)]
 

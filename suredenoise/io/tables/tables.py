@@ -1,81 +1,81 @@
-"""The tables in a grid, with their names and the columns to denoise."""
+"""The tables in a grid, with their names and the cells to denoise."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from suredenoise.core.arrays import Array
+from suredenoise.core.layout import SHORTEST_AXIS
+from suredenoise.core.series.roles import Columns
+from suredenoise.core.series.selection import Selection
 from suredenoise.io.record import FileError, ReadOptions
-from suredenoise.io.tables.columns import MIN_ROWS, NoSuchColumn, NoTable, Selection, select_columns
-from suredenoise.io.tables.grid import Grid
+from suredenoise.io.tables.columns import NoSuchColumn, NoTable, changes, select_columns
+from suredenoise.io.tables.grid import NUMBER, Grid
 from suredenoise.io.tables.header import find_names
-from suredenoise.io.tables.timeline import sample
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
-    """Rows of a grid: their `lines`, and the index, name and values of the cells in each column.
-
-    `header` is the line of the names. `codes` and `fixed` are as in `select_columns`.
-    """
+class Section:
+    """Rows of a grid: their `lines`, a row of `cells` for each of the `columns`, and the line of names."""
 
     lines: Array
-    cells: list[Array]
-    names: list[str]
-    columns: list[Array]
+    cells: Array
+    columns: Columns
     header: int | None = None
-    codes: tuple[int, ...] = ()
-    fixed: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A block and the choice among its columns."""
+    """A section and the choice among its cells."""
 
-    block: Block
+    section: Section
     selection: Selection
 
-    @property
-    def cells(self) -> Array:
-        """The grid's cell for each value of the selection."""
-        return np.stack([self.block.cells[i] for i in self.selection.indices], axis=1)
-
-    def edits(self, data: Array) -> dict[int, float]:
-        """The new value of each cell that `data` changes."""
-        changed = self.selection.changed(data)
-        return dict(zip(self.cells[changed].tolist(), data[changed].tolist(), strict=True))
+    def edits(self, data: Array) -> tuple[Array, Array]:
+        """The cells that `data` changes, and their new values."""
+        changed, values = changes(self.selection, data)
+        return self.selection.take(self.section.cells)[changed], values[changed]
 
 
-def cells_by_column(grid: Grid, lines: Array) -> list[Array]:
+def cells_by_column(grid: Grid, lines: Array) -> Array:
     """The cells of each column, without empty last columns and the overhang of a few long lines."""
-    widths = grid.widths[lines]
-    width = widths.max()
-    if widths.min() < width:
-        width = np.sort(widths)[-min(MIN_ROWS // 2, len(lines))]
-    cells = [grid.column(lines, index) for index in range(width)]
-    while not (grid.kinds[sample(cells[-1], 50)].any() or grid.kinds[cells[-1]].any()):
-        cells.pop()
-    return cells
+    longest = len(lines) - min(SHORTEST_AXIS // 2, (len(lines) + 1) // 2)
+    cells = grid.columns(lines, np.arange(np.partition(grid.widths[lines], longest)[longest]))
+    return cells[: max(np.flatnonzero(grid.kinds[cells].any(axis=1)), default=0) + 1]
 
 
-def read_block(grid: Grid, lines: Array, cells: list[Array], *, spaced: bool = False) -> Block:
-    """The names and values of `cells`."""
-    columns = [grid.array(column) for column in cells]
-    names, header = find_names(grid, lines, columns, spaced=spaced)
-    return Block(lines, cells, names, columns, header)
+def read_section(grid: Grid, lines: Array, cells: Array, *, spaced: bool = False) -> Section:
+    """The names and values of `cells`. A lone row with no names above it is read as one column."""
+    numbers, others = grid.contents_of(cells)
+    names, header = find_names(grid, lines, numbers, others, spaced=spaced)
+    if len(lines) == 1 and header is None and np.count_nonzero(grid.kinds[cells] == NUMBER) >= SHORTEST_AXIS:
+        return Section(lines, cells.T, Columns([""], *grid.contents_of(cells.T)))
+    return Section(lines, cells, Columns(names, numbers, others), header)
 
 
-def select_tables(blocks: Sequence[Block], options: ReadOptions) -> Iterator[tuple[int, Table]]:
-    """The number and table of each block that has something to denoise. At least one must."""
-    failures: list[FileError] = []
-    for number, block in enumerate(blocks):
+def select_tables(sections: Sequence[Section], options: ReadOptions) -> dict[int, Table]:
+    """The table of each section that has something to denoise, by the section's number. At least one must."""
+    main = max(sections, key=lambda section: section.cells.size)
+    tables, failures = {}, {}
+    for number, section in enumerate(sections):
         try:
-            selection = select_columns(
-                block.names, block.columns, options, codes=block.codes, fixed=block.fixed
-            )
-            yield number, Table(block, selection)
+            if (options.columns or options.axes) and len(section.cells) != len(main.cells):
+                _check_is_series(section, options)
+            tables[number] = Table(section, select_columns(section.columns, options))
         except (NoTable, NoSuchColumn) as failure:
-            failures.append(failure)
-    if len(failures) == len(blocks):
-        raise failures[0]
+            failures[section] = failure
+    if not tables:
+        raise failures[main]
+    return tables
+
+
+def _check_is_series(section: Section, options: ReadOptions) -> None:
+    """Options that vouch for the main table do not vouch for a list of settings beside it."""
+    if not set(options.columns or ()) & set(section.columns.names):
+        try:
+            select_columns(section.columns, ReadOptions())
+        except NoTable:
+            raise
+        except FileError:  # It is in doubt, and the options settle that.
+            return

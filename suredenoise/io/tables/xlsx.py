@@ -4,7 +4,6 @@ import datetime as dt
 import io
 import math
 import re
-import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,12 +21,13 @@ from openpyxl.utils import get_column_letter
 
 from suredenoise.core.arrays import Array
 from suredenoise.io.limits import require_table_memory
+from suredenoise.io.quiet import quiet
 from suredenoise.io.record import FileError, ReadOptions, Record
-from suredenoise.io.tables.blocks import find_blocks
 from suredenoise.io.tables.columns import NoTable, as_record
 from suredenoise.io.tables.grid import CLOCK, DATE, EMPTY, NUMBER, TEXT, Grid
+from suredenoise.io.tables.sections import find_runs
 from suredenoise.io.tables.sheet import Sheet, new_values, sheets_of
-from suredenoise.io.tables.tables import Block, Table, cells_by_column, read_block, select_tables
+from suredenoise.io.tables.tables import Section, Table, cells_by_column, read_section, select_tables
 from suredenoise.io.tables.text.values import read_texts
 from suredenoise.io.tables.workbook_xml import Position, SheetXml, scan_sheets, write_patched
 
@@ -61,10 +61,8 @@ class _Workbook:
 
     def edits(self, arrays: Sequence[Array]) -> Iterator[tuple[_Page, Position, float]]:
         for (page, table), data in zip(self.tables, arrays, strict=True):
-            edits = table.edits(data)
-            for position, value in zip(
-                page.positions(np.array(list(edits), int)), edits.values(), strict=True
-            ):
+            cells, values = table.edits(data)
+            for position, value in zip(page.positions(cells), values.tolist(), strict=True):
                 if position not in page.xml.numbers:
                     raise FileError(
                         f"a value was given for {page.address(position)}, which holds no plain number"
@@ -77,9 +75,9 @@ class _Workbook:
             rows[page][row - 1][column - 1] = value
         sheets = []
         for page in self.pages:
-            if blocks := [table.block for owner, table in self.tables if owner is page]:
+            if own := [table.section for owner, table in self.tables if owner is page]:
                 sheets.append(
-                    Sheet(page.name, rows[page], blocks[0].names, blocks[0].lines.tolist(), len(blocks))
+                    Sheet(page.name, rows[page], own[0].columns.names, own[0].lines.tolist(), len(own))
                 )
         return sheets
 
@@ -101,14 +99,20 @@ def read(path: Path, options: ReadOptions) -> Record:
         TypeError,
     ) as error:
         raise FileError(f"not a readable xlsx workbook: {error}") from error
-    found = [(page, _block(page, lines)) for page in pages for lines in find_blocks(page.grid)]
+    found = [(page, _section(page, lines)) for page in pages for lines in find_runs(page.grid)]
     if not found:
         raise NoTable("no sheet has a table of numbers (numbers stored as text do not count)")
-    tables = [(found[n][0], table) for n, table in select_tables([block for _, block in found], options)]
+    selected = select_tables([section for _, section in found], options)
+    tables = [(found[n][0], table) for n, table in selected.items()]
+    left = [
+        f"{p.name}, rows {s.lines[0] + 1} to {s.lines[-1] + 1}"
+        for n, (p, s) in enumerate(found)
+        if n not in selected
+    ]
     for page, table in () if options.columns else tables:
         _check_no_spelled_numbers(page, table)
     parts = [(page.name, table.selection) for page, table in tables]
-    return as_record(parts, "xlsx", {"source": _Workbook(content, pages, tables)})
+    return as_record(parts, "xlsx", {"source": _Workbook(content, pages, tables)}, left)
 
 
 def write(path: Path, record: Record) -> None:
@@ -129,9 +133,7 @@ def _read_pages(content: bytes) -> list[_Page]:
         require_table_memory(sum(member.file_size for member in archive.infolist()))
         xml = scan_sheets(archive)
     pages = []
-    with warnings.catch_warnings():
-        # openpyxl warns of what it would drop on saving, and it does not do the saving.
-        warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
+    with quiet():  # openpyxl warns of what it would drop on saving, and it does not do the saving.
         for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()  # Some programs declare a wrong size.
             if rows := [row or (None,) for row in sheet.iter_rows(values_only=True)]:
@@ -168,27 +170,29 @@ def _classify(cell: Any) -> tuple[int, float]:
     return TEXT, math.nan
 
 
-def _block(page: _Page, lines: Array) -> Block:
-    """A block whose formulas can serve as an axis or as error bars, but are not denoised."""
-    block = read_block(page.grid, lines, cells_by_column(page.grid, lines))
-    computed = []
-    for index, cells in enumerate(block.cells if page.xml.formulas else ()):
-        formulas = np.array([position in page.xml.formulas for position in page.positions(cells)])
-        if 2 * formulas.sum() > np.count_nonzero(page.grid.kinds[cells] == NUMBER):
-            computed.append(index)
-        elif block.columns[index].dtype.kind == "f":
-            block.columns[index][formulas] = np.nan
-    return replace(block, fixed=tuple(computed))
+def _section(page: _Page, lines: Array) -> Section:
+    """A section whose formulas can serve as an axis or as error bars, but are not denoised."""
+    section = read_section(page.grid, lines, cells_by_column(page.grid, lines))
+    if not page.xml.formulas:
+        return section
+    places = page.positions(section.cells.ravel())
+    formulas = np.reshape([place in page.xml.formulas for place in places], section.cells.shape)
+    computed = 2 * formulas.sum(axis=1) > np.count_nonzero(page.grid.kinds[section.cells] == NUMBER, axis=1)
+    numbers = np.where(formulas & ~computed[:, None], np.nan, section.columns.numbers)
+    return replace(
+        section, columns=replace(section.columns, numbers=numbers, fixed=np.flatnonzero(computed).tolist())
+    )
 
 
 def _check_no_spelled_numbers(page: _Page, table: Table) -> None:
     """Refuse measurements that would be passed over as text. Columns of plain digits are identifiers."""
-    for index, cells in enumerate(table.block.cells):
+    selected = set(table.selection.indices)
+    for index, cells in enumerate(table.section.cells):
         spelled = cells[page.spelled[cells]]
         text_column = 2 * len(spelled) > len(cells) and not all(
             page.grid.text(c).isdecimal() for c in spelled
         )
-        if len(spelled) and (text_column or index in table.selection.indices):
+        if len(spelled) and (text_column or index in selected):
             raise FileError(
                 f"{page.address(page.positions(spelled)[0])} is a number stored as text; convert it in the "
                 "workbook, or give --columns to leave such cells as they are"

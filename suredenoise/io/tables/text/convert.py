@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,17 +13,16 @@ import numpy as np
 from suredenoise.core.arrays import Array
 from suredenoise.io.tables.grid import ABSENT, COMMENT, EMPTY, MISSING, NUMBER
 from suredenoise.io.tables.sheet import Sheet
-from suredenoise.io.tables.tables import Block
+from suredenoise.io.tables.tables import Section
 from suredenoise.io.tables.text import jcamp
 from suredenoise.io.tables.text.document import Document
-from suredenoise.io.tables.text.layout import ZERO_PADDED
 from suredenoise.io.tables.text.shapes import PADDING, Number
 from suredenoise.io.tables.text.splice import splice
 from suredenoise.io.tables.text.split import BLANKS, split
 
 
 @dataclass(frozen=True, eq=False)
-class TextSource:
+class TextFile:
     """A document, and the extension of its file if it had one."""
 
     document: Document
@@ -33,14 +33,12 @@ class TextSource:
         tables = self.document.tables
         values = _typed_cells(self.document)
         for table, data in zip(tables, arrays, strict=True):
-            for cell, value in table.edits(data).items():
+            for cell, value in zip(*(array.tolist() for array in table.edits(data)), strict=True):
                 values[cell] = value
         if jcamp.is_jcamp(self.document.content):
-            return [_points(table.block, values) for table in tables]
-        block = tables[0].block
-        return [
-            Sheet("", _rows(self.document, values, "replace"), block.names, block.lines.tolist(), len(tables))
-        ]
+            return [_points(table.section, values) for table in tables]
+        first, rows = tables[0].section, _rows(self.document, values, "replace")
+        return [Sheet("", rows, first.columns.names, first.lines.tolist(), len(tables))]
 
 
 def with_separator(document: Document, arrays: Sequence[Array], separator: str) -> bytes:
@@ -65,14 +63,14 @@ def _rows(document: Document, values: list[Any], errors: str) -> list[list[Any]]
     whole = grid.contents == COMMENT
     if document.separator == BLANKS:
         whole = grid.contents != EMPTY
-        for block in (table.block for table in document.tables):
-            whole[block.lines] = False
-            for k in np.flatnonzero(np.any([column == ABSENT for column in block.cells], axis=0)):
-                rows[block.lines[k]] = [None if c[k] == ABSENT else values[c[k]] for c in block.cells]
-            if block.header is not None and grid.contents[block.header] != COMMENT:
-                whole[block.header], rows[block.header] = False, list(block.names)
+        for section in (table.section for table in document.tables):
+            whole[section.lines] = False
+            for k in np.flatnonzero(np.any(section.cells == ABSENT, axis=0)):
+                rows[section.lines[k]] = [None if c[k] == ABSENT else values[c[k]] for c in section.cells]
+            if section.header is not None and grid.contents[section.header] != COMMENT:
+                whole[section.header], rows[section.header] = False, list(section.columns.names)
     else:
-        whole[[table.block.header for table in document.tables if table.block.header is not None]] = False
+        whole[[table.section.header for table in document.tables if table.section.header is not None]] = False
     for line in np.flatnonzero(whole):
         rows[line] = [document.cells.raw(first[line], first[line + 1]).strip(PADDING).decode("utf-8", errors)]
     return rows if grid.contents[-1] else rows[:-1]
@@ -82,7 +80,10 @@ def _typed_cells(document: Document) -> list[Any]:
     cells, grid = document.cells, document.grid
     values: list[Any] = grid.values.tolist()
     floats = [
-        isinstance(shape, Number) and bool(shape.marked or shape.letter) and b"%" not in raw
+        isinstance(shape, Number)
+        and bool(shape.marked or shape.letter)
+        and b"%" not in raw
+        and not shape.with_error
         for shape, raw in zip(document.shapes, cells.shapes, strict=True)
     ]
     for cell in np.flatnonzero(~np.array(floats)[cells.shape_ids]).tolist():
@@ -92,13 +93,14 @@ def _typed_cells(document: Document) -> list[Any]:
 
 def _typed(text: str, kind: int, value: float) -> Any:
     """Whole numbers as integers. What a number would lose, such as 007 or 5%, stays text."""
-    if kind == NUMBER and value % 1 == 0 and "%" not in text and not ZERO_PADDED.fullmatch(text):
+    if kind == NUMBER and value % 1 == 0 and not re.search(r"%|\d\(|^0\d+$", text):
         return int(text) if text.isdecimal() else int(value)
     if kind == MISSING and text.lower() in ("nan", "inf", "+inf", "-inf", "infinity", "-infinity"):
         return float(text)
     return text or None
 
 
-def _points(block: Block, values: Sequence[Any]) -> Sheet:
-    rows = [[values[cell] for cell in point] for point in zip(*block.cells, strict=True)]
-    return Sheet("", [block.names, *rows], block.names, range(1, len(rows) + 1))
+def _points(section: Section, values: Sequence[Any]) -> Sheet:
+    points = zip(section.columns.numbers[0].tolist(), section.cells[1].tolist(), strict=True)
+    rows = [[x, values[cell]] for x, cell in points]
+    return Sheet("", [section.columns.names, *rows], section.columns.names, range(1, len(rows) + 1))

@@ -10,7 +10,7 @@ import numpy as np
 from suredenoise.core.arrays import Array
 from suredenoise.io.record import FileError, ReadOptions
 from suredenoise.io.tables.grid import COMMENT, NUMBER, TEXT, Grid
-from suredenoise.io.tables.tables import Block
+from suredenoise.io.tables.tables import Section
 from suredenoise.io.tables.text.shapes import TO_SHAPE, Number, describe
 from suredenoise.io.tables.text.split import BLANKS, Cells
 
@@ -18,9 +18,9 @@ _SEPARATORS = ("\t", ";", "|", ",", BLANKS)  # By precedence: cells often hold t
 _NAMES = {"tab": "\t", "\\t": "\t", "space": BLANKS, "comma": ",", "semicolon": ";"}
 _OTHER_MARK = {".": ",", ",": "."}
 _QUOTED = re.compile(rb'"[^"]*"')
-_JUMBLE = re.compile(rb"[-+0.,eE:/T]*0[-+0.,eE:/]*[ \t;|]+[-+0.,eE:/ \t;|]*")
 _PAIR = re.compile(rb"(?:[^,]*\s)?([-+]?\d+),(\d+)(?:[eE][-+]?\d+)?\s*")
-_WINDOWS, _WINDOW = 8, 512
+_WINDOWS, _WINDOW, _HEAD = 8, 512, 8192
+_CELLS_SCORED = 50
 
 
 def check_options(options: ReadOptions) -> str | None:
@@ -39,6 +39,7 @@ def find_separator(content: bytes, decimal: str | None) -> str:
     shapes = Counter(line.translate(TO_SHAPE) for line in lines)
     scores: dict[str, float] = {}
     evenness: dict[str, int] = {}
+    weighted: dict[str, float] = {}
     for separator in _SEPARATORS:
         widths: Counter[int] = Counter()
         scores[separator] = 0
@@ -47,14 +48,21 @@ def find_separator(content: bytes, decimal: str | None) -> str:
                 score, width = _row_score(shape, separator)
                 scores[separator] += score * count
                 widths[width] += count if score else 0
-        evenness[separator] = max(widths.values(), default=0)
-    enough = 0.7 * max(scores.values())
-    separator = next(s for s in _SEPARATORS if scores[s] >= enough)
+        width, evenness[separator] = (widths.most_common(1) or [(0, 0)])[0]
+        weighted[separator] = scores[separator] * (2 if _has_names(content, separator, width) else 1)
+    separator = next(s for s in _SEPARATORS if weighted[s] >= 0.7 * max(weighted.values()))
     if separator == "\t" and scores[BLANKS] >= scores["\t"] and evenness[BLANKS] > 1.1 * evenness["\t"]:
         return BLANKS  # Runs of tabs line the columns up.
     if separator == "," and scores[BLANKS] >= scores[","] > 0 and _is_decimal_comma(content, lines, decimal):
         return BLANKS
     return separator
+
+
+def _has_names(content: bytes, separator: str, width: int) -> bool:
+    """Whether a line near the top has a word for each cell of a row, which speaks for this separator."""
+    lines = content[:_HEAD].translate(TO_SHAPE).splitlines()[:-1] if separator != BLANKS and width > 2 else []
+    fitting = (line for line in set(lines) if line.count(separator.encode()) == width - 1)
+    return any(all(_cell_kind(cell) == TEXT for cell in line.split(separator.encode())) for line in fitting)
 
 
 def _sample_lines(content: bytes) -> list[bytes]:
@@ -71,28 +79,23 @@ def _sample_lines(content: bytes) -> list[bytes]:
 
 
 @lru_cache(maxsize=1024)
-def _cell_kind(shape: bytes, separator: str) -> int | None:
-    """The kind of a cell under either decimal mark. None for several numbers that were not split."""
+def _cell_kind(shape: bytes) -> int:
+    """The kind of a cell under either decimal mark."""
     kind = describe(shape, ".").kind
-    if kind != TEXT:
-        return kind
-    if (separator != "," or b"," in shape) and describe(shape, ",").kind == NUMBER:
-        return NUMBER
-    return None if _JUMBLE.fullmatch(shape.strip()) else TEXT
+    return NUMBER if kind == TEXT and describe(shape, ",").kind == NUMBER else kind
 
 
 def _row_score(shape: bytes, separator: str) -> tuple[float, int]:
     """How much a line looks like a data row, and how many cells it has."""
     if b'"' in shape:
-        shape = _QUOTED.sub(
-            lambda quoted: b"0" if _cell_kind(quoted[0], separator) == NUMBER else b"a", shape
-        )
+        shape = _QUOTED.sub(lambda quoted: b"0" if _cell_kind(quoted[0]) == NUMBER else b"a", shape)
     cells = shape.split(None if separator == BLANKS else separator.encode())
-    kinds = [_cell_kind(cell, separator) for cell in cells[:50]]
-    if NUMBER not in kinds or None in kinds or kinds[0] == COMMENT:
+    kinds = [_cell_kind(cell) for cell in cells[:_CELLS_SCORED]]
+    if NUMBER not in kinds or kinds[0] == COMMENT:
         return 0, 0
-    # Settings such as "Scans: 20" have words beside their numbers.
-    return 0.1 if TEXT in kinds else 1, len(cells)
+    # Settings such as "Scans: 20" have words beside their numbers, and so has a row cut at the wrong mark.
+    words = kinds.count(TEXT) / len(kinds)
+    return max(0.1 * (1 - words), 1 - 8 * words), len(cells)
 
 
 def _is_decimal_comma(content: bytes, lines: list[bytes], decimal: str | None) -> bool:
@@ -149,12 +152,12 @@ class Marks:
         shapes = (describe(shape, mark) for shape in self._cells.shapes)
         return np.array([isinstance(shape, Number) and shape.marked for shape in shapes])
 
-    def check(self, block: Block, values: Array) -> None:
-        """Refuse a block whose numbers could be read in another way."""
+    def check(self, section: Section, values: Array) -> None:
+        """Refuse a section whose numbers could be read in another way."""
         if self._proven and not self.foreign.any():
             return
         marked = self._marked(self.decimal)
-        for column in block.cells:
+        for column in section.cells:
             column = column[column >= 0]
             ids = self._cells.shape_ids[column]
             if len(odd := column[self.foreign[ids]]):
@@ -172,14 +175,13 @@ class Marks:
         raise FileError(f"{where} {cause}; give --decimal '.' or --decimal ','")
 
 
-def check_unquoted_commas(cells: Cells, grid: Grid, block: Block) -> None:
+def check_unquoted_commas(cells: Cells, grid: Grid, section: Section) -> None:
     """Refuse ``1,5,2,25`` under the two names ``x,y``."""
-    line = block.lines[0]
+    line = section.lines[0]
     if not line or grid.contents[line - 1] != TEXT:
         return
-    named, width = np.count_nonzero(grid.kinds[grid.line(line - 1)]), len(block.cells)
-    numbers = [column for column in block.columns if column.dtype.kind == "f"]
-    if 2 <= named < width <= 2 * named and not any(np.any(column % 1 > 0) for column in numbers):
+    named, width = np.count_nonzero(grid.kinds[grid.line(line - 1)]), len(section.cells)
+    if 2 <= named < width <= 2 * named and not np.any(section.columns.numbers % 1 > 0):
         raise FileError(
             f"line {cells.line_number(grid.first[line])}: {width} cells under {named} names, as if commas "
             "were both separator and decimal mark; export with another separator, or give --separator ','"

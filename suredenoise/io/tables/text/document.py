@@ -1,7 +1,7 @@
 """A text file with its tables found."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from suredenoise.io.tables.tables import Table, select_tables
 from suredenoise.io.tables.text import jcamp
 from suredenoise.io.tables.text.dialect import Marks, check_options, check_unquoted_commas, find_separator
 from suredenoise.io.tables.text.encoding import Encoding
-from suredenoise.io.tables.text.layout import text_blocks
+from suredenoise.io.tables.text.layout import text_sections
 from suredenoise.io.tables.text.shapes import Shape, describe
 from suredenoise.io.tables.text.split import BLANKS, Cells, split
 from suredenoise.io.tables.text.values import cell_values
@@ -32,6 +32,8 @@ class Document:
     shapes: list[Shape]
     grid: Grid
     tables: list[Table]
+    left: list[str]
+    """The runs of numbers that are in no table."""
 
 
 def read_document(raw: bytes, options: ReadOptions) -> Document:
@@ -49,31 +51,37 @@ def read_document(raw: bytes, options: ReadOptions) -> Document:
 
     spectra = jcamp.is_jcamp(content)
     separator = BLANKS if spectra else given or find_separator(content, options.decimal)
-    cells = split(
-        content.translate(jcamp.TO_BLANKS) if spectra and options.decimal != "," else content, separator
-    )
-    marks = None if options.decimal or spectra else Marks(cells, separator)
-    decimal = marks.decimal if marks else options.decimal or "."
+    stated = options.decimal or (jcamp.find_decimal(content) if spectra else None)
+    cells = split(jcamp.blanked(content, stated or ".") if spectra else content, separator)
+    marks = None if stated else Marks(cells, separator)
+    decimal = marks.decimal if marks else stated or "."
     shapes = [describe(shape, decimal) for shape in cells.shapes]
     kinds = np.array([shape.kind for shape in shapes], np.uint8)
     if marks:
         kinds[marks.foreign] = NUMBER  # So that their rows are found, and refused.
     grid = Grid(
         np.append(kinds[cells.shape_ids], np.uint8(EMPTY)),
-        cell_values(cells, shapes),
+        cell_values(cells, shapes, decimal),
         cells.first,
         cells.text,
     )
 
-    blocks = jcamp.find_spectra(cells, grid) if spectra else text_blocks(cells, grid, separator)
-    if not blocks:
+    sections = jcamp.find_spectra(cells, grid) if spectra else text_sections(cells, shapes, grid, separator)
+    if not sections:
         wide = head.count(0) > len(head) / 3
         hint = "; if it is UTF-16, give --encoding utf-16-le or utf-16-be" if wide else ""
         raise NoTable(f"no table of numbers was found{hint}")
     if marks:
-        for block in blocks:
-            marks.check(block, grid.values)
+        for section in sections:
+            marks.check(section, grid.values)
             if separator == "," and not given:
-                check_unquoted_commas(cells, grid, block)
-    tables = [table for _, table in select_tables(blocks, options)]
-    return Document(content, encoding, separator, decimal, cells, shapes, grid, tables)
+                check_unquoted_commas(cells, grid, section)
+    if spectra:  # The file says that y is a spectrum.
+        options = replace(options, columns=options.columns or ("y",), axes=None)
+    tables = select_tables(sections, options)
+    left = [
+        "lines {} to {}".format(*map(cells.line_number, grid.first[section.lines[[0, -1]]]))
+        for number, section in enumerate(sections)
+        if number not in tables
+    ]
+    return Document(content, encoding, separator, decimal, cells, shapes, grid, list(tables.values()), left)

@@ -1,7 +1,7 @@
 """What a cell is, from its shape: its bytes with every digit turned to 0.
 
-A million numbers have a few dozen shapes. Each shape is parsed once, and says which bytes of its cells are
-digits and what they weigh, so the cells themselves are only ever touched by NumPy.
+A million cells have a few dozen shapes. Each shape is parsed once, and says where in its cells the number or
+the parts of the date lie.
 """
 
 import re
@@ -11,24 +11,23 @@ from functools import lru_cache
 from suredenoise.io.tables.grid import CLOCK, DATE, NUMBER, kind_of_text
 
 TO_SHAPE = bytes.maketrans(b"123456789", b"0" * 9)
-LONGEST = 64
-"""A longer cell is judged by this many bytes."""
+_LONGEST = 400
+"""A longer cell is text."""
 
 PADDING = b" \t\r\0\x1a"
-_CELL = re.compile(
-    rb"""[ \t\0]*+(?:(?P<quote>")[ \t]*+)?(?P<body>.*?)[ \t]*(?(quote)")[ \t\r\0\x1a]*""", re.DOTALL
-)
 _MINUS = "-|\N{MINUS SIGN}"
 _THOUSANDS = "'|\N{RIGHT SINGLE QUOTATION MARK}|\N{NO-BREAK SPACE}|\N{NARROW NO-BREAK SPACE}|\N{THIN SPACE}"
 _NUMBERS = {
     mark: re.compile(
         rf"""(?P<number>
             (?:(?P<plus>\+)|(?P<minus>{_MINUS})|(?P<bracket>\())?
-            (?=[{mark}]?0)(?P<whole>0{{1,3}}(?:(?:{_THOUSANDS}|[{group}])000)+|0*)
-            (?:(?P<mark>[{mark}])(?P<fraction>0*))?
-            (?:(?P<letter>[eEdD])(?:\+|(?P<down>{_MINUS}))?(?P<exponent>0{{1,3}}))?
+            (?P<size>
+                (?=[{mark}]?0)(?P<whole>0{{1,3}}(?:(?:{_THOUSANDS}|[{group}])000)+|0*)
+                (?:(?P<mark>[{mark}])(?P<fraction>0*))?
+                (?:(?P<letter>[eEdD])(?:\+|{_MINUS})?0{{1,4}})?
+            )
             (?(bracket)\)|(?(minus)|(?P<trailing>-)?))
-        )(?:[ ]?%)?(?:\s+\#.*)?""".encode(),
+        )(?P<error>\(0+\))?(?:[ ]?%)?(?:\s+\#.*)?""".encode(),
         re.VERBOSE,
     )
     for mark, group in ((".", ","), (",", ". "))
@@ -50,8 +49,7 @@ _STAMPS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (*(date + rb"(?:(?:[t_]|,? +)" + _TIME + _ZONE + rb")?" for date in _DATES), _TIME + _ZONE)
 ]
-# Where each part of a time stamp ends in the integer YYYYMMDDHHMMSSmmm.
-_PLACES = {"year": 13, "month": 11, "day": 9, "hour": 7, "minute": 5, "second": 3}
+_FIELDS = ("year", "month", "day", "hour", "minute", "second", "milli")
 
 
 @dataclass(frozen=True)
@@ -66,25 +64,25 @@ class Shape:
 
 @dataclass(frozen=True)
 class Number(Shape):
-    """A number: where its `digits` and the digits of its `exponent` are, and the style it is written in."""
+    """A number: the span of its `size`, which is all but the sign, and the style it is written in."""
 
-    digits: tuple[int, ...]
+    size: tuple[int, int]
+    digits: int
     decimals: int
-    exponent: tuple[int, ...]
-    exponent_sign: int
     negative: bool
     plus: bool
     marked: bool
-    grouped: bool
     letter: bytes
+    with_error: bool
+    """Its uncertainty follows, in units of its last digit, as in 217(15)."""
 
 
 @dataclass(frozen=True)
 class Stamp(Shape):
-    """A time: the digits at `places`, times their powers of ten, plus `offset` make YYYYMMDDHHMMSSmmm."""
+    """A time: the span of the digits of each of its `fields`, and the month if that is named."""
 
-    places: tuple[tuple[int, int], ...]
-    offset: int
+    fields: dict[str, tuple[int, int]]
+    month: int
     half: bytes
     """``am``, ``pm`` or nothing."""
     either_order: bool
@@ -94,53 +92,40 @@ class Stamp(Shape):
 @lru_cache(maxsize=4096)
 def describe(shape: bytes, decimal: str) -> Shape:
     """Parse the shape of a cell in a file with this decimal mark."""
-    cell = _CELL.fullmatch(shape)
-    assert cell  # The body matches anything.
-    start, stop = cell.span("body")
-    quoted = bool(cell["quote"])
-    if b"0" in shape:
+    body = shape.strip(PADDING)
+    quoted = len(body) > 1 and body[0] == body[-1] == ord('"')
+    body = body[1:-1].strip(PADDING) if quoted else body
+    start = shape.index(body)
+    stop = start + len(body)
+    if b"0" in body and len(body) < _LONGEST:
         if number := _NUMBERS[decimal].fullmatch(shape, start, stop):
             return _number(number, quoted)
         for pattern in _STAMPS:
             if stamp := pattern.fullmatch(shape, start, stop):
                 return _stamp(stamp, quoted)
-    return Shape(kind_of_text(cell["body"].decode("latin-1")), start, stop, quoted)
+    return Shape(kind_of_text(body[:_LONGEST].decode("latin-1")), start, stop, quoted)
 
 
 def _number(match: re.Match[bytes], quoted: bool) -> Number:
-    def digits(group: str) -> tuple[int, ...]:
-        return tuple(i for i in range(*match.span(group)) if match.string[i] == ord("0"))
-
+    decimals = len(match["fraction"] or b"")
     return Number(
         NUMBER,
         *match.span("number"),
         quoted,
-        digits=digits("whole") + digits("fraction"),
-        decimals=len(digits("fraction")),
-        exponent=digits("exponent"),
-        exponent_sign=-1 if match["down"] else 1,
+        size=match.span("size"),
+        digits=match["whole"].count(b"0") + decimals,
+        decimals=decimals,
         negative=bool(match["minus"] or match["bracket"] or match["trailing"]),
         plus=bool(match["plus"]),
         marked=bool(match["mark"]),
-        grouped=bool(match["whole"].strip(b"0")),
         letter=match["letter"] or b"",
+        with_error=bool(match["error"]),
     )
 
 
 def _stamp(match: re.Match[bytes], quoted: bool) -> Stamp:
-    parts = {name: text for name, text in match.groupdict().items() if text}
-    ends = _PLACES | {"milli": 3 - len(parts.get("milli", b""))}
-    places = tuple(
-        (i, end + match.end(name) - 1 - i)
-        for name, end in ends.items()
-        if name in parts
-        for i in range(*match.span(name))
-    )
-    # A time of day falls on 1 January 1970, so that its value is the seconds since midnight.
-    year = {0: 1970, 2: 2000, 4: 0}[len(parts.get("year", b""))]
-    month = _MONTHS.index(parts["name"].lower()) + 1 if "name" in parts else "month" not in parts
-    offset = (year * 10_000 + month * 100 + ("day" not in parts)) * 10 ** _PLACES["day"]
+    parts = {name: text.lower() for name, text in match.groupdict().items() if text}
+    fields = {name: match.span(name) for name in _FIELDS if name in parts}
+    month = _MONTHS.index(parts["name"]) + 1 if "name" in parts else 1
     kind = DATE if "year" in parts else CLOCK
-    return Stamp(
-        kind, *match.span(), quoted, places, offset, parts.get("half", b"").lower(), "either" in parts
-    )
+    return Stamp(kind, *match.span(), quoted, fields, month, parts.get("half", b""), "either" in parts)

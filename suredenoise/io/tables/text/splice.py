@@ -1,79 +1,94 @@
-"""Put new numbers into a text, and leave every other byte where it is."""
+"""Put new numbers into a text, each in its series' own style, and leave every other byte where it is."""
 
-from collections.abc import Iterator, Sequence
+import math
+import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from suredenoise.core.arrays import Array
+from suredenoise.core.series.timeline import sample, typical
 from suredenoise.io.record import FileError
+from suredenoise.io.tables.columns import changes
 from suredenoise.io.tables.grid import ABSENT
-from suredenoise.io.tables.tables import Table
-from suredenoise.io.tables.text.digits import Style, choose_style, format_numbers
+from suredenoise.io.tables.text import jcamp
 from suredenoise.io.tables.text.document import Document
 from suredenoise.io.tables.text.shapes import Number
-from suredenoise.io.tables.text.split import CHUNK
-from suredenoise.io.tables.timeline import sample
+from suredenoise.io.tables.text.split import CHUNK, inside
+
+_FEWEST_DIGITS, _MOST_DIGITS = 6, 15
+_FINER = 1000
+"""The last digit is worth at most this fraction of what denoising usually changed."""
+
+# Python writes no D exponent, so such a format is e with the letter after it, which is then moved.
+_FORTRAN = re.compile(rb"(?:e([-+]\d+))?([dD])")
 
 
 def splice(document: Document, arrays: Sequence[Array]) -> bytes:
     """The document's text with one array of new values for each table."""
+    cells, values, formats = _edits(document, arrays)
+    begins, ends, quoted = np.array([(s.start, s.stop, s.quoted) for s in document.shapes]).T
     source = np.frombuffer(document.content, np.uint8)
     pieces, done = [], 0
-    for starts, stops, texts in _replacements(document, arrays):
-        kept = starts - np.concatenate(([done], stops[:-1]))
-        is_new = np.tile([False, True], len(starts))
-        old = np.repeat(is_new, np.stack([kept, stops - starts], axis=1).ravel())
-        used = texts != 0
-        lengths = np.einsum("ij->i", used.view(np.uint8))
-        new = np.repeat(is_new, np.stack([kept, lengths], axis=1).ravel())
+    for low in range(0, len(cells), CHUNK):
+        chunk = slice(low, low + CHUNK)
+        ids, at = document.cells.shape_ids[cells[chunk]], document.cells.starts[cells[chunk]] - done
+        starts, stops, wanted = at + begins[ids], at + ends[ids], formats[chunk].tolist()
+        if document.decimal == document.separator:
+            wanted = [one if has else b'"%s"' % one for one, has in zip(wanted, quoted[ids], strict=True)]
+        texts = np.frombuffer(_format(values[chunk], wanted, document.decimal), np.uint8)
+        lengths = np.diff(np.flatnonzero(texts == ord("\n")), prepend=-1) - 1
+        new_stops = stops + np.cumsum(lengths - (stops - starts))
+        new = inside(new_stops - lengths, new_stops)
         piece = np.empty(len(new), np.uint8)
-        piece[new] = texts[used]
-        piece[~new] = source[done : stops[-1]][~old]
+        piece[new] = texts[texts != ord("\n")]
+        piece[~new] = source[done : done + stops[-1]][~inside(starts, stops)]
         pieces.append(piece.data)
-        done = stops[-1]
-    return b"".join([*pieces, source[done:].data])
+        done += stops[-1]
+    text = b"".join([*pieces, source[done:].data])
+    return jcamp.wrap_lines(text, document.decimal) if pieces and jcamp.is_jcamp(text) else text
 
 
-def _replacements(document: Document, arrays: Sequence[Array]) -> Iterator[tuple[Array, Array, Array]]:
-    """The spans of the changed numbers and their new text, a chunk at a time, in the order of the text."""
-    begins, ends, quoted = np.array([(s.start, s.stop, s.quoted) for s in document.shapes]).T
+def _format(values: Array, formats: list[bytes], decimal: str) -> bytes:
+    """The values, each on a line."""
+    text = b"\n".join([*formats, b""]) % tuple(values.tolist())
+    if b"d" in text or b"D" in text:
+        text = _FORTRAN.sub(lambda found: found[2] + found[1] if found[1] else b"", text)
+    return text.replace(b".", decimal.encode())
+
+
+def _edits(document: Document, arrays: Sequence[Array]) -> tuple[Array, Array, Array]:
+    """The cells that change, in the order of the text, with their new values and their formats."""
+    parts = []
     for table, data in zip(document.tables, arrays, strict=True):
-        changed = table.selection.changed(data)
-        order = np.argsort(table.selection.indices)
-        styles = [_style(document, table, data, column) for column in order]
-        all_cells = table.cells
-        step = max(CHUNK // len(order), 256)
-        for low in range(0, len(data), step):
-            rows = slice(low, low + step)
-            picked = np.flatnonzero(changed[rows, order])
-            if not len(picked):
-                continue
-            cells = all_cells[rows, order].ravel()[picked]
-            if cells.min() == ABSENT:
-                raise FileError("a value was given for a cell that its line does not have")
-            texts = _side_by_side(
-                [format_numbers(data[rows, c], s) for c, s in zip(order, styles, strict=True)]
-            )
-            texts = texts.take(picked, axis=0)
-            ids, starts = document.cells.shape_ids[cells], document.cells.starts[cells]
-            if document.decimal == document.separator:
-                quotes = np.where(quoted[ids], 0, ord('"')).astype(np.uint8)[:, None]
-                texts = np.hstack([quotes, texts, quotes])
-            yield starts + begins[ids], starts + ends[ids], texts
+        selection = table.selection
+        (changed, values), cells = changes(selection, data), selection.take(table.section.cells)
+        series = (np.moveaxis(array, selection.axis, -1) for array in (cells, data - selection.data, values))
+        formats = np.array([_choose_format(document, *one) for one in zip(*series, strict=True)], object)
+        formats = np.broadcast_to(np.expand_dims(formats, selection.axis), data.shape)
+        parts.append((cells[changed], values[changed], formats[changed]))
+    cells, values, formats = map(np.concatenate, zip(*parts, strict=True))
+    if np.any(cells == ABSENT):
+        raise FileError("a value was given for a cell that its line does not have")
+    order = np.argsort(cells, kind="stable") if np.any(cells[1:] < cells[:-1]) else slice(None)
+    return cells[order], values[order], formats[order]
 
 
-def _style(document: Document, table: Table, data: Array, column: int) -> Style:
-    cells = sample(table.block.cells[table.selection.indices[column]])
-    counts = np.bincount(document.cells.shape_ids[cells[cells != ABSENT]])
-    shapes = [
-        (s, int(counts[i])) for i in np.flatnonzero(counts) if isinstance(s := document.shapes[i], Number)
-    ]
-    return choose_style(shapes, document.decimal, table.selection.data[:, column], data[:, column])
+def _choose_format(document: Document, cells: Array, moved: Array, new: Array) -> bytes:
+    """A format for the `new` values of a series: in the style of its `cells`, with enough digits."""
+    sizes, moved = np.abs(new), np.abs(moved)
+    largest = float(sizes.max(where=np.isfinite(sizes), initial=0)) or 1.0
+    whole = math.floor(math.log10(largest)) + 1
+    change = typical(moved[(moved > 0) & (moved < np.inf)]) or largest / 10**_MOST_DIGITS or largest
+    digits = max(_FEWEST_DIGITS, whole - math.floor(math.log10(change) - math.log10(_FINER)))
 
-
-def _side_by_side(columns: Sequence[Array]) -> Array:
-    """The texts of several columns, row by row."""
-    texts = np.zeros((len(columns[0]), len(columns), max(column.shape[1] for column in columns)), np.uint8)
-    for index, column in enumerate(columns):
-        texts[:, index, : column.shape[1]] = column
-    return texts.reshape(-1, texts.shape[2])
+    ids = document.cells.shape_ids[sample(cells[cells != ABSENT], 32)].tolist()
+    old = [shape for i in ids if isinstance(shape := document.shapes[i], Number)]
+    sign = b"+" * (2 * sum(s.plus for s in old) > sum(not s.negative for s in old))
+    powered = [s for s in old if s.letter]
+    if 2 * len(powered) > len(old) or not -8 < whole < _MOST_DIGITS:
+        digits = min(max([digits, *(s.digits for s in powered)]), _MOST_DIGITS)
+        letter = powered[0].letter if powered else b"e"
+        return b"%%%s.%d%s" % (sign, digits - 1, letter if letter in b"eE" else b"e" + letter)
+    usual = sorted(s.decimals for s in old)[len(old) // 2] if old else 0
+    return b"%%%s.%df" % (sign, min(max(digits - whole, usual), _MOST_DIGITS - whole))

@@ -1,14 +1,16 @@
-"""Cut text into lines and cells, and sort the cells by shape."""
+"""Cut text into lines and cells, and find the shape of each cell."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 
 from suredenoise.core.arrays import Array
-from suredenoise.io.tables.text.shapes import LONGEST, PADDING, TO_SHAPE
+from suredenoise.io.tables.text.shapes import PADDING, TO_SHAPE
 
 BLANKS = " "
 """The separator that stands for any run of spaces and tabs."""
@@ -17,7 +19,6 @@ CHUNK = 1 << 16
 """Cells handled at a time, so that the work stays in the processor's cache."""
 
 _LF, _CR = b"\n\r"
-_FIRST_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +33,6 @@ class Cells:
         The first cell of each line, and then the number of cells.
     shapes, shape_ids
         The distinct shapes, and which one each cell has.
-    groups
-        Pairs of a shape's number and cells that have it, for the shapes with digits.
     """
 
     content: bytes
@@ -41,7 +40,6 @@ class Cells:
     first: Array
     shapes: list[bytes]
     shape_ids: Array
-    groups: list[tuple[int, Array]]
 
     @cached_property
     def counts(self) -> Array:
@@ -61,12 +59,11 @@ class Cells:
 
     def line_number(self, cell: int) -> int:
         """The line of a cell, as an editor counts."""
-        return len((self.content[: self.starts[cell]] + b".").splitlines())
+        return int(np.searchsorted(self._line_ends, self.starts[cell], side="right")) + 1
 
-    def matrix(self, cells: Array, length: int) -> Array:
-        """The first bytes of each of `cells`, as rows."""
-        windows = np.ndarray(len(self.content) - length + 1, f"V{length}", self.content, strides=(1,))
-        return windows[self.starts[cells]].view(np.uint8).reshape(-1, length)
+    @cached_property
+    def _line_ends(self) -> Array:
+        return np.cumsum(list(map(len, (self.content + b".").splitlines(keepends=True))))
 
 
 def split(content: bytes, separator: str) -> Cells:
@@ -87,7 +84,7 @@ def split(content: bytes, separator: str) -> Cells:
     openers = codes[starts]
     first = np.flatnonzero((openers == _LF) | (openers == _CR))
     del codes, cuts
-    return Cells(content, starts, first, *_sort_by_shape(content, starts))
+    return Cells(content, starts, first, *_shapes(content, starts))
 
 
 def quoted_spans(content: bytes, separator: str) -> Iterator[tuple[int, int]]:
@@ -102,39 +99,19 @@ def quoted_spans(content: bytes, separator: str) -> Iterator[tuple[int, int]]:
             yield match.span(1)
 
 
-def _sort_by_shape(content: bytes, starts: Array) -> tuple[list[bytes], Array, list[tuple[int, Array]]]:
-    numbers: dict[bytes, int] = {}
+def _shapes(content: bytes, starts: Array) -> tuple[list[bytes], Array]:
+    numbers: dict[bytes, int] = defaultdict(count().__next__)
     shape_ids = np.empty(len(starts) - 1, np.int32)
-    groups = []
     for low in range(0, len(shape_ids), CHUNK):
         edges = starts[low : low + CHUNK + 1]
-        text = content[edges[0] : edges[-1]].translate(TO_SHAPE) + bytes(LONGEST + 8)
-        offsets, lengths = edges[:-1] - edges[0], np.minimum(np.diff(edges) - 1, LONGEST)
-        keys = _hash(text, offsets, lengths)
-        # NumPy sorts 16-bit keys by radix. Shapes that agree in all 32 bits would only make shorter runs.
-        order = np.lexsort((keys.astype(np.uint16), (keys >> 48).astype(np.uint16)))
-        keys = keys[order]
-        runs = np.concatenate(([0], np.flatnonzero(keys[1:] != keys[:-1]) + 1, [len(keys)]))
-        leaders = order[runs[:-1]]
-        shapes = [
-            text[at : at + n]
-            for at, n in zip(offsets[leaders].tolist(), lengths[leaders].tolist(), strict=True)
-        ]
-        ids = [numbers.setdefault(shape, len(numbers)) for shape in shapes]
-        order += low
-        shape_ids[order] = np.repeat(np.array(ids, np.int32), np.diff(runs))
-        groups += [(ids[k], order[runs[k] : runs[k + 1]]) for k, shape in enumerate(shapes) if b"0" in shape]
-    return list(numbers), shape_ids, groups
+        text = bytearray(content[edges[0] : edges[-1] - 1].translate(TO_SHAPE))
+        np.frombuffer(text, np.uint8)[edges[1:-1] - 1 - edges[0]] = ord("1")  # No shape holds this digit.
+        shapes = bytes(text).split(b"1")
+        shape_ids[low : low + CHUNK] = np.fromiter(map(numbers.__getitem__, shapes), np.int32, len(shapes))
+    return list(numbers), shape_ids
 
 
-def _hash(text: bytes, offsets: Array, lengths: Array) -> Array:
-    """64 bits for each cell, mixed from its bytes eight at a time."""
-    words = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
-    keys = lengths.astype(np.uint64)
-    for at in range(0, lengths.max(), 8):
-        keys *= np.uint64(0xBF58476D1CE4E5B9)
-        keys += words[at:][offsets] & _FIRST_BYTES.take(lengths - at, mode="clip")
-        keys ^= keys >> 29
-        keys *= np.uint64(0x9E3779B97F4A7C15)
-        keys ^= keys >> 32
-    return keys
+def inside(starts: Array, stops: Array) -> Array:
+    """Whether each byte before the last stop lies in one of these spans, which are in order."""
+    edges = np.stack([starts, stops], axis=1).ravel()
+    return np.repeat(np.tile([False, True], len(starts)), np.diff(edges, prepend=0))

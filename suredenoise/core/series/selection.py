@@ -1,0 +1,303 @@
+"""Picking the measured series from a table, or saying why none can be trusted."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from suredenoise.core.arrays import Array
+from suredenoise.core.layout import SHORTEST_AXIS
+from suredenoise.core.series.direction import DECISIVE, Span, evidence_for_rows, find_span, is_wrapped
+from suredenoise.core.series.roles import (
+    CALENDAR,
+    KEY_ROWS,
+    Axis,
+    Columns,
+    Role,
+    find_axis,
+    find_roles,
+    full_turns,
+)
+from suredenoise.core.series.sentinels import mask_sentinels
+from suredenoise.core.series.timeline import find_breaks
+from suredenoise.core.series.traits import Traits, medians
+
+Direction = Literal["columns", "rows", "wrapped"]
+
+# In a table that has nothing better, the first of these that it has is taken for the measurement.
+_LAST_RESORTS = (Role.ANGLE, Role.FLAG, Role.RAMP, Role.ERROR_BAR, Role.SETTING)
+_LONGEST_TURN = 16
+_ENOUGH = 32
+"""Fewer values cannot show that they are plain noise."""
+
+
+class NoSeries(ValueError):
+    """Nothing in the table shows itself to be a measured series."""
+
+
+class TwoReadings(ValueError):
+    """The series may run down the columns or along the rows."""
+
+
+class MixedSeries(ValueError):
+    """The rows take turns among several series."""
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The cells to denoise: the columns at `indices`, of which spectra as rows take only some `rows`.
+
+    `labels` name the series, `positions` are their x, and `left` has the name and role of each other column.
+    """
+
+    table: Columns
+    direction: Direction
+    indices: tuple[int, ...]
+    labels: tuple[str, ...]
+    left: tuple[tuple[str, str], ...]
+    positions: Array | None = None
+    positions_label: str = ""
+    rows: Array | None = None
+    sigma: Array | None = None
+
+    @property
+    def axis(self) -> int:
+        """The axis of `data` along which the series run."""
+        return int(self.direction == "rows")
+
+    @property
+    def breaks(self) -> tuple[int, ...]:
+        return () if self.positions is None else find_breaks(self.positions)
+
+    def take(self, by_column: Array) -> Array:
+        """The selected entries of an array with a row for each column, laid out as in the table."""
+        block = by_column[list(self.indices)].T
+        if self.direction == "wrapped":
+            filled = np.flatnonzero(~np.isnan(self.table.numbers[list(self.indices)].T))
+            return block.reshape(-1, 1)[: filled[-1] + 1]
+        return block if self.rows is None else block[self.rows]
+
+    @cached_property
+    def _turns(self) -> Array:
+        return full_turns(self.table.traits)[list(self.indices)] * (self.direction == "columns")
+
+    @cached_property
+    def data(self) -> Array:
+        """The values, with NaN for what is missing. Angles go on past the end of the circle."""
+        if self.direction != "columns":
+            block = self.take(self.table.numbers)
+            return mask_sentinels(block) if self.axis else mask_sentinels(block.T).T
+        data = self.take(self.table.readings)
+        for k in np.flatnonzero(self._turns):
+            present = ~np.isnan(data[:, k])
+            data[present, k] = np.unwrap(data[present, k], period=self._turns[k])
+        return data
+
+    def changes(self, data: Array) -> tuple[Array, Array]:
+        """Which cells `data` changes, and the values to store."""
+        changed = (data != self.data) & ~(np.isnan(data) & np.isnan(self.data))
+        data = data.copy() if self._turns.any() else data
+        for k in np.flatnonzero(self._turns):
+            start = -self._turns[k] / 2 * (self.table.traits.low[self.indices[k]] < 0)
+            data[:, k] = (data[:, k] - start) % self._turns[k] + start
+        return changed, data
+
+    def whole_columns(self, changed: Array, data: Array) -> tuple[Array, Array]:
+        """`changes` for the whole of each selected column, with the old value where there is no change."""
+        values = self.table.numbers[list(self.indices)].T
+        cells = np.zeros(values.shape, bool)
+        if self.direction == "wrapped":
+            cells.flat[: len(changed)] = changed
+        else:
+            cells[slice(None) if self.rows is None else self.rows] = changed
+        values[cells] = data[changed]
+        return cells, values
+
+
+def direction_of(axes: Any) -> Direction | None:
+    """The direction that a caller's `axes` give. Both make an image, whose pixels lie as spectra do."""
+    given = np.ravel(np.array(axes, object)).tolist()
+    return "rows" if 1 in given or -1 in given else "columns" if 0 in given or -2 in given else None
+
+
+def select_series(
+    table: Columns,
+    direction: Direction | None = None,
+    chosen: Sequence[int] = (),
+    error_bars: Collection[int] = (),
+    *,
+    in_order: bool = False,
+) -> Selection:
+    """Find a table's series.
+
+    A `direction`, or the `chosen` columns, are believed. With `in_order`, the rows are known to have an
+    order, as those of a data frame have, so a column need not prove it.
+
+    Raises
+    ------
+    NoSeries, TwoReadings, MixedSeries
+        With the cause. The caller adds the option that settles it.
+    """
+    roles = find_roles(table)
+    roles[list(error_bars)] = Role.ERROR_BAR
+    offered = ~table.among([*error_bars, *table.fixed])
+    if chosen:
+        roles[roles == Role.MEASURED] = "not chosen"
+        roles[list(chosen)] = Role.MEASURED
+    axis = find_axis(table, roles)
+    if direction == "rows":
+        span = find_span(table, roles, insist=True)
+        if not (chosen or span):
+            raise NoSeries("the table has no columns of numbers")
+        return _rows(table, roles, _chosen_span(span, chosen) if chosen else span or Span(np.array([])))
+    if chosen:
+        return _columns(table, roles, chosen, axis)
+    told = direction or error_bars
+    if not (told or in_order) and (wrapped := _wrapped(table, roles)):
+        return wrapped
+    if not told and (span := find_span(table, roles, insist=False)) and len(span.columns) >= SHORTEST_AXIS:
+        evidence, plausible = evidence_for_rows(table, span, axis)
+        if plausible and (evidence >= DECISIVE or table.numbers.shape[1] < SHORTEST_AXIS):
+            return _rows(table, roles, span)
+        if evidence > -DECISIVE and (plausible or not (in_order or (axis and axis.physical))):
+            raise TwoReadings("the series may run down the columns or along the rows")
+    measured = np.flatnonzero(roles == Role.MEASURED)
+    if not len(measured):
+        measured = _last_resort(table, roles, offered)
+    elif not direction and table.numbers.shape[1] >= SHORTEST_AXIS:
+        _check_one_series(table, roles, measured, axis)
+        if not (told or in_order):
+            measured = _proven(table, roles, measured, axis)
+    return _columns(table, roles, measured.tolist(), axis)
+
+
+def _left(table: Columns, roles: Array, taken: Collection[int]) -> tuple[tuple[str, str], ...]:
+    return tuple((table.label(i), str(roles[i])) for i in np.flatnonzero(~table.among(taken)).tolist())
+
+
+def _columns(table: Columns, roles: Array, indices: Sequence[int], axis: Axis | None) -> Selection:
+    if axis and any(np.shares_memory(axis.values, table.numbers[i]) for i in indices):
+        axis = None
+    labels = tuple(map(table.label, indices))
+    selection = Selection(table, "columns", tuple(indices), labels, _left(table, roles, indices))
+    return replace(selection, positions=axis.values, positions_label=axis.label) if axis else selection
+
+
+def _chosen_span(found: Span | None, chosen: Sequence[int]) -> Span:
+    columns = np.sort(chosen)
+    if found and found.positions is not None and np.isin(columns, found.columns).all():
+        return Span(columns, found.positions[np.isin(found.columns, columns)])
+    return Span(columns)
+
+
+def _rows(table: Columns, roles: Array, span: Span) -> Selection:
+    traits = Traits(table.numbers[span.columns].T)
+    axes = (traits.one_way == 1) & (traits.steady(1.1) >= 0.9)
+    axes &= axes.mean() <= 0.5  # Where most rows are so smooth, they are the measurements.
+    rows = np.flatnonzero(~axes & (traits.count > 0))
+    if not len(rows):
+        raise NoSeries("the table's rows hold no numbers")
+    names = next((other for other in table.others.values() if other.dtype.kind == "U"), np.array([]))
+    labels = tuple((row < len(names) and str(names[row])) or f"row {row + 1}" for row in rows.tolist())
+    roles = np.where(np.isin(roles, [Role.TEXT, Role.TIME, Role.FIXED]), roles, "beside the spectra")
+    left = _left(table, roles, span.columns) + tuple(
+        (f"row {row + 1}", "axis") for row in np.flatnonzero(axes)
+    )
+    return Selection(table, "rows", tuple(span.columns.tolist()), labels, left, span.positions, rows=rows)
+
+
+def _wrapped(table: Columns, roles: Array) -> Selection | None:
+    """One series that fills the lines, each of which may begin with its x."""
+    start = int(roles[0] == Role.AXIS)
+    indices = range(start, len(roles))
+    if len(set(table.names[start:])) > 1 or table.others or table.fixed:
+        return None
+    if not is_wrapped(table.readings[start:, : 64 * KEY_ROWS].T):
+        return None
+    label = f"columns {start + 1} to {len(roles)}, line after line"
+    return Selection(table, "wrapped", tuple(indices), (label,), _left(table, roles, indices))
+
+
+def _last_resort(table: Columns, roles: Array, offered: Array) -> Array:
+    for role in _LAST_RESORTS:
+        if len(found := np.flatnonzero((roles == role) & offered)):
+            return found if role == Role.ANGLE else found[-1:]
+    # A lone column that rises all the way was taken for x, but it has nothing to be the x of.
+    numeric = np.flatnonzero(offered & ~table.among(table.others))
+    if len(numeric) == 1 and roles[numeric[0]] == Role.AXIS:
+        return numeric
+    raise NoSeries("the table has only time, index, code or text columns")
+
+
+def _proven(table: Columns, roles: Array, measured: Array, axis: Axis | None) -> Array:
+    """The columns that show themselves to be series: by the table's axis, or else by their own values."""
+    if axis and axis.regular and axis.physical:
+        return measured
+    traits = table.traits
+    resembles = (traits.resembles if axis else _resembles_within_groups(table))[measured]
+    level, count = traits.level[measured], traits.count[measured]
+    witnesses = traits.resembles[roles == Role.FIXED].sum()
+    if 3 * (resembles.sum() + witnesses) >= len(measured):
+        proven = resembles | level
+    elif axis and axis.physical:
+        proven = resembles | level & (count >= _ENOUGH)
+    else:  # Plain noise has no order to show. Channels share a level, and attributes of specimens do not.
+        low, high = traits.quantile(0.1)[measured], traits.quantile(0.9)[measured]
+        labelled = any(len(np.unique(other)) > 2 for other in table.others.values())
+        bare = low.max() <= high.min() and not labelled and count.min() >= _ENOUGH
+        proven = np.full(
+            len(measured), bare and (level.mean() > 0.5 or (len(roles) == 1 and count[0] >= KEY_ROWS))
+        )
+    if not proven.any():
+        raise NoSeries(
+            "the rows are no series: they have no regular axis, and neighbours do not resemble each other"
+        )
+    roles[measured[~proven]] = Role.UNORDERED
+    return np.asarray(measured[proven])
+
+
+def _resembles_within_groups(table: Columns) -> Array:
+    """Specimens sorted by kind resemble their neighbours, but no more than others of their kind."""
+    resembles = table.traits.resembles
+    for key in (other for other in table.others.values() if other.dtype.kind == "U"):
+        starts = np.flatnonzero(key[1:] != key[:-1]) + 1
+        if 0 < len(starts) < len(key) / 4:
+            groups = np.split(table.readings[:, : len(key)], starts, axis=1)
+            resembles = resembles & Traits(np.hstack([g - medians(g)[:, None] for g in groups])).resembles
+    return resembles
+
+
+def _check_one_series(table: Columns, roles: Array, measured: Array, axis: Axis | None) -> None:
+    """Refuse rows that take turns among sensors, or records that are wrapped over several lines."""
+    values = table.numbers[measured[: 8 * SHORTEST_AXIS], :KEY_ROWS]
+    values = np.where(np.isfinite(values), values / 2, np.nan)
+    length, steps = values.shape[1], np.abs(np.diff(values))
+    # A smooth cycle, such as the seasons, comes round too, but without a zigzag.
+    rough = (Traits(values).roughness > 0.3) | (medians(np.abs(np.diff(values / 2, 2))) > medians(steps) / 2)
+    tied = np.zeros(length - 1, bool) if axis is None else axis.values[1:length] == axis.values[: length - 1]
+    may_name = np.isin(roles, [Role.TEXT, Role.CODE, Role.FLAG, Role.RAMP, Role.AXIS, Role.FIXED])
+    for i in np.flatnonzero(may_name & ~table.named(CALENDAR, wholly=True))[: 2 * SHORTEST_AXIS]:
+        names, keys = np.unique(table.others.get(i, table.numbers[i])[:length], return_inverse=True)
+        turns = keys[1:] != keys[:-1]
+        if len(names) > length / 2 or turns.mean() < 0.1:
+            continue
+        order = np.argsort(keys, kind="stable")
+        own_steps = np.abs(np.diff(values[:, order]))[:, np.diff(keys[order]) == 0]
+        # A flag that is raised on high values parts them too, but less well, and not in every row.
+        apart = rough & (medians(own_steps) < (0.5 if turns.mean() > 0.7 else 0.2) * medians(steps[:, turns]))
+        at_once = tied.mean() >= 0.4 and turns[tied].all() and (i in table.others or rough.any())
+        if apart.any() or at_once:
+            raise MixedSeries(
+                f"the rows take turns among the series in {table.label(i)!r}; sort the table by that column"
+            )
+    if axis and axis.regular and tied.mean() < 0.4:
+        return
+    for lag in range(2, min(_LONGEST_TURN, length // 4) + 1):
+        repeats = rough & (medians(np.abs(values[:, lag:] - values[:, :-lag])) < 0.2 * medians(steps))
+        if (repeats & (table.traits.levels[measured[: len(values)]] > lag)).mean() >= 0.5:
+            raise MixedSeries(
+                f"the values come round every {lag} rows, as when sensors take turns or a record is wrapped "
+                "over several lines; give each series a column of its own"
+            )
