@@ -89,7 +89,8 @@ ROWS = {
     "map with no axis": lines(
         "{:.1f} {:.1f} {}", GRID[0] * 0.1, GRID[1] * 0.1, across(spectra(144, N), by=" ")
     ),
-    "time stamps": f"Integration Time (sec): 1.0E-1\n>>>>>Begin Spectral Data<<<<<\n\t\t{joined(NM, '{:.2f}', chr(9))}\n"
+    "time stamps": f"Integration Time (sec): 1.0E-1\n>>>>>Begin Spectral Data<<<<<\n"
+    f"\t\t{joined(NM, '{:.2f}', chr(9))}\n"
     + lines(
         "{}\t{}\t{}", stamps(15), 1616882400000 + 60000 * np.arange(15), across(spectra(15, 60), by="\t")
     ),
@@ -157,7 +158,8 @@ COLUMNS = {
         f"{10 + i / 5:.1f}{joined(COUNTS[i * 10 : i * 10 + 10], ' @{}', '')}\n" for i in range(20)
     ),
     # Codes, settings, angles and errors
-    "logger": '"TOA5","mast","CR1000"\n"TIMESTAMP","RECORD","AirT","WS","WD","Rain_flag"\n"TS","RN","Deg C","meters/second","degrees",""\n"","","Avg","Avg","Smp","Smp"\n'
+    "logger": '"TOA5","mast","CR1000"\n"TIMESTAMP","RECORD","AirT","WS","WD","Rain_flag"\n'
+    '"TS","RN","Deg C","meters/second","degrees",""\n"","","Avg","Avg","Smp","Smp"\n'
     + lines(
         '"{}",{},@{:.2f},@{:.2f},{:.1f},{}',
         stamps(N),

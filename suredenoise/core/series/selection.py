@@ -30,7 +30,7 @@ Direction = Literal["columns", "rows", "wrapped"]
 _LAST_RESORTS = (Role.ANGLE, Role.FLAG, Role.RAMP, Role.ERROR_BAR, Role.SETTING)
 _LONGEST_TURN = 16
 _ENOUGH = 32
-"""Fewer values cannot show that they are plain noise."""
+"""Fewer values at uneven places cannot show that they are plain noise, and no list of peaks."""
 
 
 class NoSeries(ValueError):
@@ -246,7 +246,7 @@ def _proven(table: Columns, roles: Array, measured: Array, axis: Axis | None) ->
     else:  # Plain noise has no order to show. Channels share a level, and attributes of specimens do not.
         low, high = traits.quantile(0.1)[measured], traits.quantile(0.9)[measured]
         labelled = any(len(np.unique(other)) > 2 for other in table.others.values())
-        bare = low.max() <= high.min() and not labelled and count.min() >= _ENOUGH
+        bare = low.max() <= high.min() and not labelled and count.min() >= _ENOUGH / 2
         proven = np.full(
             len(measured), bare and (level.mean() > 0.5 or (len(roles) == 1 and count[0] >= KEY_ROWS))
         )

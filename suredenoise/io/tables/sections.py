@@ -177,7 +177,11 @@ def _count_settings(values: Array) -> int:
     for count in np.flatnonzero(np.abs(values[: len(after)] - centres) > reaches)[::-1] + 1:
         head = values[:count]
         far = np.mean(np.abs(head - centres[count - 1]) > reaches[count - 1]) > 0.5
-        if far and (count < 4 or _is_erratic(head)):
+        # After a long gap, x goes on in the same steps.
+        goes_on = count > 1 and np.allclose(
+            np.diff(head), values[count + 1] - values[count], rtol=0.1, atol=0
+        )
+        if far and not goes_on and (count < 4 or _is_erratic(head)):
             return int(count)
     return 0
 
