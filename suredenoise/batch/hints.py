@@ -5,14 +5,22 @@ from typing import Any
 import numpy as np
 
 from suredenoise.api import analyze
+from suredenoise.core.arrays import Region
 from suredenoise.core.layout import SHORTEST_AXIS, Layout
 from suredenoise.core.lazy_array import loaded
 from suredenoise.result import Result
 
 _MOST_FRAMES = 16
-_CROP_SAMPLES = 64**2
+_CROP_SAMPLES = 48**2
 _MUCH = 1
 """In decibels."""
+
+
+def central(layout: Layout, more: dict[int, int] | None = None) -> Region:
+    """A small crop of the middle item, with `more` samples along the axes that it names."""
+    sides = dict.fromkeys(layout.space_axes, round(_CROP_SAMPLES ** (1 / len(layout.space)))) | (more or {})
+    kept = [min(sides.get(axis, 1), length) for axis, length in enumerate(layout.shape)]
+    return tuple(slice((n - k) // 2, (n + k) // 2) for n, k in zip(layout.shape, kept, strict=True))
 
 
 def through_time(data: Any, letters: str, layout: Layout, result: Result) -> str | None:
@@ -20,13 +28,7 @@ def through_time(data: Any, letters: str, layout: Layout, result: Result) -> str
     series = [a for a in layout.item_axes if letters[a] in "TI" and layout.shape[a] >= SHORTEST_AXIS]
     if not series or len(layout.space) < 2 or result.risk is None:
         return None
-    side = round(_CROP_SAMPLES ** (1 / len(layout.space)))
-    sides = dict.fromkeys(layout.space_axes, side) | {series[0]: _MOST_FRAMES}
-    region = []
-    for axis, length in enumerate(layout.shape):
-        kept = min(sides.get(axis, 1), length)
-        region.append(slice((length - kept) // 2, (length + kept) // 2))
-    crop = loaded(data[tuple(region)])
+    crop = loaded(data[central(layout, {series[0]: _MOST_FRAMES})])
     apart = analyze(crop, noise="white", axes=layout.space_axes, workers=1)
     if not apart.risk:
         return None

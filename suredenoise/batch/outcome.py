@@ -1,6 +1,7 @@
 """What became of each file, and the report that stores it."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +12,7 @@ from suredenoise import __version__
 from suredenoise.batch.discovery import Task
 from suredenoise.batch.parts import Denoised
 from suredenoise.batch.settings import Settings
-from suredenoise.io import FileError
+from suredenoise.io import FileError, Unsupported
 from suredenoise.io.atomic import atomic
 from suredenoise.io.tables.columns import NoTable
 
@@ -39,6 +40,7 @@ class ArrayOutcome:
     dof: float | None
     missing: int
     method: str
+    components: int | None
     noise_source: str
     """The file's own error bars or variance, if they gave the noise."""
 
@@ -63,6 +65,7 @@ class ArrayOutcome:
             dof=result.dof,
             missing=result.missing,
             method=result.method,
+            components=result.components,
             noise_source=done.noise_source,
         )
 
@@ -86,12 +89,20 @@ Finished = tuple[Task, Outcome]
 
 def failure(task: Task, error: Exception) -> Outcome:
     names = str(task.source), str(task.target)
-    if task.optional and isinstance(error, NoTable):
+    if task.optional and isinstance(error, NoTable | Unsupported):
         return Outcome(*names, "ignored", str(error))
     if isinstance(error, MemoryError):
         return Outcome(*names, "failed", "there is not enough memory")
     expected = isinstance(error, ValueError | TypeError | OSError)
     return Outcome(*names, "failed", str(error) if expected else f"unexpected {error!r}")
+
+
+def attempt(step: Callable[..., Outcome], task: Task, *arguments: Any) -> Outcome:
+    """The outcome of a task's last step, or of its failure."""
+    try:
+        return step(task, *arguments)
+    except Exception as error:
+        return failure(task, error)
 
 
 def as_record(outcome: Outcome, settings: Settings) -> dict[str, Any]:

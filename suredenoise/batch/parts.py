@@ -1,44 +1,24 @@
-"""Denoising one array of a file, with the axes and the noise that the file and the settings give it."""
+"""Denoising one array of a file, or the same array of several files as one stack."""
 
 import itertools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from suredenoise import io
-from suredenoise.api import analyze, estimate_noise
+from suredenoise.api import analyze, analyze_each
+from suredenoise.batch.given_noise import has_own_noise, noise_arguments
 from suredenoise.batch.hints import through_time
+from suredenoise.batch.selection import Selection, select
 from suredenoise.batch.settings import Settings
-from suredenoise.batch.streaming import Streaming, streamed, with_alpha
-from suredenoise.core.arrays import Array, Region
-from suredenoise.core.layout import SHORTEST_AXIS, Layout, choose_layout
+from suredenoise.batch.streaming import Streaming, with_alpha
+from suredenoise.core.layout import Layout
 from suredenoise.core.threads import Runner
-from suredenoise.io import FileError, LazyArray, ReadOptions, Record
+from suredenoise.io import LazyArray, Record
 from suredenoise.io.quiet import quiet
-from suredenoise.noise import NoiseModel
 from suredenoise.result import Result
-
-_SPACE = "XYZN"
-
-
-@dataclass(frozen=True)
-class Selection:
-    """The values of a record that are to be denoised: all but its alpha planes."""
-
-    index: Region
-    data: Any
-    layout: Layout
-
-    @property
-    def axes(self) -> dict[str, Any]:
-        """The arguments of `denoise` that give this layout. With no space, the short first axis stands in."""
-        if not self.layout.space_axes:
-            return {"axes": int(np.argmin(self.data.shape))}
-        return {"axes": self.layout.space_axes, "channel_axis": self.layout.channel_axis}
 
 
 @dataclass(frozen=True)
@@ -67,124 +47,67 @@ class Denoised:
         return values
 
 
-def select(part: Record, settings: Settings) -> Selection:
-    letters, index = part.axes, [slice(None)] * part.data.ndim
-    colour = letters.find("S")
-    if part.alpha:
-        index[colour] = slice(-part.alpha)
-    data = part.data[*index] if part.alpha else part.data
-    channel = settings.channel_axis
-    if channel is None:
-        channel = colour if colour >= 0 else None
-    else:
-        channel = choose_layout(data.shape, None, channel, tuple(letters)).channel_axis
-    axes: Any = settings.axes
-    if axes is None and letters.strip("?"):
-        space = [axis for axis, letter in enumerate(letters) if letter in _SPACE and axis != channel]
-        axes = [axis for axis in space if data.shape[axis] >= SHORTEST_AXIS] or space or None
-    layout = choose_layout(data.shape, axes, channel, tuple(letters))
-    return Selection(tuple(index), data, layout)
-
-
-def _companion(path: Path, options: ReadOptions, settings: Settings) -> Record:
-    return _read_once(path, streamed(options, settings), path.stat().st_mtime_ns)
-
-
-@lru_cache(maxsize=2)
-def _read_once(path: Path, options: ReadOptions, _modified: int) -> Record:
-    """The time is in the key because a cluster's workers outlive the command."""
-    try:
-        return io.read(path, options)
-    except FileError as error:
-        raise FileError(f"{path}: {error}") from error
-
-
-def _noise_levels(plane: Path, is_variance: bool, values: Array) -> Array:
-    levels: Array = np.ma.filled(values.astype(float), np.nan)
-    if np.any(levels < 0):
-        raise FileError(f"{plane} holds negative values, so it gives no noise level")
-    return np.sqrt(levels) if is_variance else levels
-
-
-def _has_own_noise(part: Record, settings: Settings) -> bool:
-    """Whether the file's error bars or variance give the noise. What the user says of it comes first."""
-    return part.sigma is not None and bool(settings.table.sigma_columns or not settings.describes_noise)
-
-
-def noise_arguments(part: Record, selection: Selection, settings: Settings) -> dict[str, Any]:
-    """The `sigma` or `noise` with which to denoise a selection."""
-    sigma = settings.sigma
-    if _has_own_noise(part, settings):
-        return {"sigma": part.sigma}
-    if isinstance(sigma, tuple):
-        return {"sigma": sigma[0] if len(sigma) == 1 else _per_channel(sigma, part, selection)}
-    if plane := sigma or settings.variance:
-        values = select(_companion(plane, ReadOptions(), settings), settings).data
-        levels = partial(_noise_levels, plane, not sigma)
-        return {
-            "sigma": values.map(levels, np.dtype(float)) if isinstance(values, LazyArray) else levels(values)
-        }
-    if settings.gain is not None:
-        return {"noise": NoiseModel.poisson(settings.gain, settings.read_noise, settings.baseline)}
-    blank = selection
-    if settings.noise_from:
-        blank = select(_companion(settings.noise_from, settings.table, settings), settings)
-    elif settings.noise_region is None and not (part.breaks and selection.layout.space):
-        return {"noise": settings.noise}
-    return {
-        "noise": estimate_noise(blank.data[_region(blank.layout, settings)], settings.noise, **blank.axes)
-    }
-
-
-def _per_channel(sigma: tuple[float, ...], part: Record, selection: Selection) -> Array:
-    axis = selection.layout.channel_axis
-    if axis is None:
-        axis = part.axes.index("C") if "C" in part.axes else (selection.layout.item_axes or (None,))[-1]
-    if axis is None or selection.data.shape[axis] != len(sigma):
-        count = 1 if axis is None else selection.data.shape[axis]
-        raise FileError(f"--sigma has {len(sigma)} values, for {count} channel(s) or column(s)")
-    return np.reshape(sigma, [-1 if other == axis else 1 for other in range(selection.data.ndim)])
-
-
-def _region(layout: Layout, settings: Settings) -> Region:
-    items = tuple(slice(None) for _ in layout.items)
-    if settings.noise_region is None:
-        return layout.region(items)
-    spans = tuple(slice(*span) for span in settings.noise_region)
-    lengths = [len(range(length)[span]) for length, span in zip(layout.space, spans, strict=False)]
-    if len(spans) != len(layout.space) or min(lengths) < 2 or max(lengths) < SHORTEST_AXIS:
-        raise FileError(
-            f"--noise-region needs a START:STOP of {SHORTEST_AXIS} or more for each axis of {layout.space}"
-        )
-    return layout.region(items, spans)
-
-
-def transform_arguments(settings: Settings) -> dict[str, Any]:
-    return {name: getattr(settings, name) for name in ("wavelet", "levels", "mode", "shifts")}
-
-
 def denoise_part(part: Record, settings: Settings, runner: Runner, streaming: Streaming) -> Denoised:
     selection = select(part, settings)
+    run = streaming.analyze if isinstance(selection.data, LazyArray) else analyze
     noise = noise_arguments(part, selection, settings)
-    lazy = isinstance(selection.data, LazyArray)
+    (result,) = _by_stretch(lambda *a, **k: [run(*a, **k)], part, selection, noise, settings, runner)
+    return _denoised(part, selection, result, settings)
+
+
+def denoise_alike(parts: list[Record], settings: Settings, runner: Runner) -> list[Denoised]:
+    """Arrays in memory that have the same shape, axes and stretches, in one pass through the pipeline."""
+    selections = [select(part, settings) for part in parts]
+    first, layout = parts[0], selections[0].layout
+    data = _stacked([selection.data for selection in selections])
+    channel = None if layout.channel_axis is None else layout.channel_axis + 1
+    together = Selection((), data, Layout(data.shape, tuple(a + 1 for a in layout.space_axes), channel))
+    sigma = _stacked([part.sigma for part in parts]) if has_own_noise(first, settings) else None
+    stack = replace(first, data=data, axes="?" + first.axes, sigma=sigma)
+    noise = noise_arguments(stack, together, settings)
+    if np.ndim(noise.get("sigma", 0)) == data.ndim - 1:  # a file of levels, which serves each of them
+        noise = {"sigma": np.broadcast_to(noise["sigma"], data.shape)}
+    results = _by_stretch(analyze_each, stack, together, noise, settings, runner)
+    return [_denoised(*each, settings) for each in zip(parts, selections, results, strict=True)]
+
+
+def _stacked(arrays: list[Any]) -> Any:
+    # numpy.ma is slow to import, so it is not asked.
+    return (np.ma.stack if any(hasattr(array, "mask") for array in arrays) else np.stack)(arrays)
+
+
+def _denoised(part: Record, selection: Selection, result: Result, settings: Settings) -> Denoised:
+    is_free = not (settings.axes or settings.joint)
+    hint = through_time(selection.data, part.axes, selection.layout, result) if is_free else None
+    source = part.sigma_name if has_own_noise(part, settings) else ""
+    return Denoised(part, selection, result, source, (hint,) if hint else ())
+
+
+def _by_stretch(
+    run: Callable[..., list[Result]],
+    part: Record,
+    selection: Selection,
+    noise: dict[str, Any],
+    settings: Settings,
+    runner: Runner,
+) -> list[Result]:
+    """What `run` gives for each file, with the stretches between long gaps in time denoised apart."""
     axis = max(part.axes.find("N"), 0)
     edges = (0, *(part.breaks if axis in selection.layout.space_axes else ()), selection.data.shape[axis])
 
-    def stretch(span: slice, runner: Runner) -> Result:
+    def stretch(span: slice, runner: Runner) -> list[Result]:
         region = (*[slice(None)] * axis, span)
         is_map = np.shape(noise.get("sigma", 0)) == selection.data.shape
-        options = transform_arguments(settings) | selection.axes
+        options = settings.arguments | selection.axes
         options |= {"sigma": noise["sigma"][region]} if is_map else noise
         options |= {"workers": runner.workers, "progress": runner.progress}
-        run = streaming.analyze if lazy else analyze
         return run(selection.data[region], settings.method_named(settings.method), **options)
 
     with quiet():  # The library warns of data that is too short, and the result's notes say the same.
-        results = runner.in_turn(stretch, list(itertools.starmap(slice, itertools.pairwise(edges))))
-    result = results[0] if len(results) == 1 else _joined(results, axis)
-    hint = None if settings.axes else through_time(selection.data, part.axes, selection.layout, result)
-    source = part.sigma_name if _has_own_noise(part, settings) else ""
-    return Denoised(part, selection, result, source, (hint,) if hint else ())
+        stretches = runner.in_turn(stretch, list(itertools.starmap(slice, itertools.pairwise(edges))))
+    if len(stretches) == 1:
+        return stretches[0]
+    return [_joined(list(results), axis - len(part.axes)) for results in zip(*stretches, strict=True)]
 
 
 def _joined(results: list[Result], axis: int) -> Result:

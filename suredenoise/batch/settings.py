@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from suredenoise import __version__
 from suredenoise.io import ReadOptions
-from suredenoise.methods import Method
+from suredenoise.methods import BEST, Method
 from suredenoise.methods.rules.sureshrink import SureShrink
 
 
@@ -32,6 +32,7 @@ class Settings:
     """Numbers, or the letters of `Record.axes`."""
     channel_axis: int | str | None = None
     hybrid: bool = False
+    joint: bool = False
     table: ReadOptions = field(default_factory=ReadOptions)
     dtype: str | None = None
     overwrite: bool = False
@@ -40,6 +41,16 @@ class Settings:
     def method_named(self, name: str) -> str | Method:
         """A method with the options that belong to it."""
         return SureShrink(hybrid=True) if self.hybrid and name == SureShrink.name else name
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The settings that `analyze` and `compare` take as they are."""
+        return {name: getattr(self, name) for name in ("wavelet", "levels", "mode", "shifts", "joint")}
+
+    @property
+    def treats_items_apart(self) -> bool:
+        """Whether an item's result is the same with and without other items beside it."""
+        return not self.joint and self.wavelet != "auto" and self.method != BEST
 
     @property
     def describes_noise(self) -> bool:

@@ -8,7 +8,8 @@ from typing import Any
 import click
 import numpy as np
 
-from suredenoise.batch.parts import noise_arguments, select, transform_arguments
+from suredenoise.batch.given_noise import noise_arguments
+from suredenoise.batch.selection import select
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.single import read_input
 from suredenoise.cli.figures import check_figure, own_labels, save_figure
@@ -17,14 +18,14 @@ from suredenoise.cli.terminal import Failure, progress_bar, say
 from suredenoise.core.containers import output_dtype
 from suredenoise.io import FileError, Record
 from suredenoise.io.limits import in_memory
-from suredenoise.methods import METHODS, find_method
+from suredenoise.methods import BEST, METHODS, find_method
 from suredenoise.methods.rules.sureshrink import SureShrink
 
 
 def _methods(text: str) -> list[str]:
     if text == "all":
         return list(METHODS)
-    return [name if name == "hybrid" else find_method(name).name for name in names(text)]
+    return [name if name in (BEST, "hybrid") else find_method(name).name for name in names(text)]
 
 
 @click.command()
@@ -35,7 +36,7 @@ def _methods(text: str) -> list[str]:
     callback=parsed(_methods),
     metavar="M,M",
     show_default=True,
-    help=f"From {', '.join(METHODS)}, and hybrid for sureshrink's hybrid; or 'all'.",
+    help=f"From {', '.join(METHODS)}, {BEST}, and hybrid for sureshrink's hybrid; or 'all'.",
 )
 @click.option("--reference", type=FILE, metavar="FILE", help="The clean data, to score against.")
 @click.option(
@@ -66,7 +67,7 @@ def compare(
     if reference and (add_noise or not source):
         raise click.UsageError("--reference needs an INPUT, and cannot go with --add-noise")
     for_files = [settings.variance, settings.noise_from, settings.noise_region, settings.gain, settings.axes]
-    for_files += [settings.channel_axis is not None, isinstance(settings.sigma, Path)]
+    for_files += [settings.joint, settings.channel_axis is not None, isinstance(settings.sigma, Path)]
     if not source and any(for_files):
         raise click.UsageError("options about a file's axes or noise need an INPUT")
     if settings.hybrid and "sureshrink" not in methods:
@@ -75,7 +76,7 @@ def compare(
     labels: dict[str, Any] = {}
     try:
         with progress_bar("Comparing") as progress:
-            shared = transform_arguments(settings) | {"workers": jobs, "progress": progress}
+            shared = settings.arguments | {"workers": jobs, "progress": progress}
             if source is None:
                 table = _on_signals(methods, add_noise or 1, settings, shared)
             else:

@@ -10,9 +10,11 @@ import click
 
 from suredenoise.batch.discovery import STREAM, Task, find_tasks
 from suredenoise.batch.journal import Journal
+from suredenoise.batch.likeness import joint_advice
 from suredenoise.batch.local import run_here
 from suredenoise.batch.outcome import Outcome, read_report, write_report
 from suredenoise.batch.parts import Denoised
+from suredenoise.batch.related import run_jointly
 from suredenoise.batch.remote import run_on_cluster
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.single import Observer
@@ -23,11 +25,13 @@ from suredenoise.cli.terminal import Failure, progress_bar, say
 from suredenoise.core.interrupts import interrupts_held
 from suredenoise.core.threads import Runner, available_cores
 from suredenoise.engine.cluster import Cluster, connect
-from suredenoise.io import DTYPES, FileError
-from suredenoise.methods import METHODS
+from suredenoise.io import DTYPES
+from suredenoise.methods import BEST, METHODS
 
 _INTERRUPTED = 130
-_METHOD_LINES = "\n".join(f"  {name:<12} {method.summary}" for name, method in METHODS.items())
+_METHODS = {name: method.summary for name, method in METHODS.items()}
+_METHODS[BEST] = "whichever has the least estimated error on a sample of each file"
+_METHOD_LINES = "\n".join(f"  {name:<12} {summary}" for name, summary in _METHODS.items())
 
 
 @click.command(epilog=f"\b\nMethods:\n{_METHOD_LINES}")
@@ -41,7 +45,7 @@ _METHOD_LINES = "\n".join(f"  {name:<12} {method.summary}" for name, method in M
 @click.option(
     "--method",
     "-m",
-    type=click.Choice(list(METHODS)),
+    type=click.Choice(list(_METHODS)),
     default="sureshrink",
     metavar="M",
     show_default=True,
@@ -95,18 +99,25 @@ def denoise(
         tasks = find_tasks(list(inputs), output, [path for path in (*companions, report, plot) if path])
     except ValueError as error:
         raise click.UsageError(str(error)) from None
-    if plot and len(tasks) > 1:
+    is_one_set = settings.joint and len(tasks) > 1
+    if is_one_set and scheduler:
+        raise click.UsageError("--joint across files runs on this machine; leave out --scheduler")
+    if plot and len(tasks) > 1 and not is_one_set:
         raise click.UsageError(f"--plot draws one file, and the inputs are {len(tasks)}")
     journal = Journal(tasks, settings)
     if settings.overwrite and settings.skip_existing and not journal.continues_a_run:
         raise click.UsageError("--overwrite and --skip-existing contradict each other; give one of them")
 
     figures: list[Any] = []
-
-    def draw(done: Denoised) -> None:
-        figures.append(draw_result(done, tasks[0].source.name))
+    title = f"The first of {len(tasks)} files" if is_one_set else tasks[0].source.name
 
     troubles: list[str] = []
+
+    def draw(done: Denoised) -> None:
+        with _noting(troubles, f"the plot {plot}"):
+            figures.append(draw_result(done, title))
+
+    advice = joint_advice(tasks, settings)  # before the run, which may replace the inputs
     with suppress(KeyboardInterrupt), _cluster_at(scheduler) as cluster:
         _run(journal, tasks, settings, jobs or available_cores(), draw if plot else None, cluster)
     # The report comes before anything is printed, since printing can fail or wait for ever.
@@ -114,19 +125,22 @@ def denoise(
         outcomes = [
             journal.outcomes[name] for task in tasks if (name := str(task.source)) in journal.outcomes
         ]
+        before = len(troubles)
         if report:
             with _noting(troubles, f"the report {report}"):
                 write_report(report, outcomes, settings, earlier + journal.earlier_records())
-        journal.close(is_complete=len(outcomes) == len(tasks), is_reported=not troubles)
+        journal.close(is_complete=len(outcomes) == len(tasks), is_reported=len(troubles) == before)
     if plot and figures:
         with _noting(troubles, f"the plot {plot}"):
             save_figure(figures[0], plot, replaceable)
     _print(outcomes, tasks, settings)
+    if advice and any(outcome.status == "done" for outcome in outcomes):
+        say(f"note: {advice}", err=True)
     for trouble in troubles:
         say(f"error: {trouble}", err=True)
     if len(outcomes) < len(tasks):
-        advice = "; run it again with --skip-existing to finish the job" if len(tasks) > 1 else ""
-        say(f"interrupted: no output is half-written{advice}", err=True)
+        way_on = "; run it again with --skip-existing to finish the job" if len(tasks) > 1 else ""
+        say(f"interrupted: no output is half-written{way_on}", err=True)
         sys.exit(_INTERRUPTED)
     sys.exit(int(bool(troubles) or any(outcome.status == "failed" for outcome in outcomes)))
 
@@ -146,21 +160,24 @@ def _run(
         admitted = journal.admit(tasks)
     with progress_bar("Denoising") as progress:
         runner = Runner(workers, progress)
-        if cluster:
+        if settings.joint and len(tasks) > 1:
+            finished = run_jointly(tasks, admitted, settings, runner, observer)
+        elif cluster:
             finished = run_on_cluster(admitted, settings, runner, observer, cluster)
         else:
             finished = run_here(admitted, settings, runner, observer)
         with closing(finished):
             for count, (task, outcome) in enumerate(finished, 1):
                 journal.settle(task, outcome)
-                runner.report(count / len(admitted))
+                if not settings.joint:
+                    runner.report(count / len(admitted))
 
 
 @contextmanager
 def _noting(troubles: list[str], what: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, FileError) as error:
+    except Exception as error:  # Whatever it is, the denoised files stand.
         troubles.append(f"cannot write {what}: {error}")
 
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from suredenoise.batch.parts import Denoised, Selection
+from suredenoise.batch.parts import Denoised
+from suredenoise.batch.selection import Selection
 from suredenoise.core.text import printable
 from suredenoise.io import Record
 from suredenoise.io.atomic import atomic
@@ -39,7 +40,7 @@ def draw_result(done: Denoised, title: str) -> Any:
     selection = done.selection
     title = f"{title}: {done.part.name}" if done.part.name else title
     labels = own_labels(done.part, selection)
-    return plot.result(selection.data, done.result, title=printable(title), **labels, **selection.axes)
+    return plot.result(selection.data, done.result, title=printable(title), **labels)
 
 
 def own_labels(part: Record, selection: Selection) -> dict[str, Any]:

@@ -159,6 +159,12 @@ SHARED = [
         help="The axis of channels that show the same thing, as colours do. Default: the file's colour.",
     ),
     _option(
+        "--joint",
+        is_flag=True,
+        help="Denoise related items together: the spectra of a table, the frames, bands or directions of a "
+        "file, or several files of one shape and x axis.",
+    ),
+    _option(
         "--hybrid",
         is_flag=True,
         help="With sureshrink: take the universal threshold in bands that look like noise alone.",

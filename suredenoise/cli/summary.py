@@ -1,8 +1,9 @@
 """Telling the user what became of their files."""
 
+import itertools
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from statistics import median
 
 import numpy as np
@@ -10,11 +11,14 @@ import numpy as np
 from suredenoise.batch.outcome import ArrayOutcome, Outcome
 
 _MOST_LISTED = 8
+_LONGEST_LIST = 140
 
 
-def _listed(names: list[str] | tuple[str, ...]) -> str:
-    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-    return ", ".join(names[:_MOST_LISTED]) + more
+def _listed(names: Sequence[str], most: int = _MOST_LISTED) -> str:
+    """The first name, and as many more as make a short line."""
+    lengths = itertools.accumulate(len(name) + 2 for name in names[:most])
+    count = max(sum(length <= _LONGEST_LIST for length in lengths), 1)
+    return ", ".join(names[:count]) + (f" and {len(names) - count:,} more" if len(names) > count else "")
 
 
 def _counted(count: int, noun: str) -> str:
@@ -61,11 +65,15 @@ def describe_batch(outcomes: list[Outcome], method: str) -> Iterator[str]:
     words = {
         "failed": "failed",
         "skipped": "skipped since the output exists",
-        "ignored": "held no table",
+        "ignored": "held nothing to denoise",
     }
     rest = "".join(f", {statuses[status]} {text}" for status, text in words.items() if statuses[status])
-    yield f"{_counted(statuses['done'], 'file')} denoised with {method}{rest}"
     arrays = [array for outcome in outcomes for array in outcome.arrays]
+    yield f"{_counted(statuses['done'], 'file')} denoised with {method}{rest}"
+    if (picked := Counter(array.method for array in arrays)).keys() - {method}:
+        yield "  method   " + ", ".join(f"{name} in {count}" for name, count in picked.most_common())
+    if arrays and arrays[0].components is not None:
+        yield f"  joint    {arrays[0].summary['joint']}"
     if kinds := Counter(array.noise["kind"] for array in arrays):
         yield "  model    " + ", ".join(f"{kind} in {count}" for kind, count in kinds.most_common())
         yield f"  removed  {median(array.removed for array in arrays):.3g} rms (median)"
@@ -85,12 +93,13 @@ def warnings(outcomes: list[Outcome]) -> Iterator[str]:
     """Each note once, with the files that it is about, and then each failure."""
     about: dict[str, list[str]] = {}
     for outcome in outcomes:
-        for note in (
-            ("No table was found, so nothing was written.",) if outcome.status == "ignored" else outcome.notes
-        ):
+        for note in (f"Left out: {outcome.error}.",) if outcome.status == "ignored" else outcome.notes:
             about.setdefault(note, []).append(outcome.input)
     for note, files in about.items():
-        yield f"note: {note}" + (f" ({_listed(files)})" if len(outcomes) > 1 else "")
-    for outcome in outcomes:
-        if outcome.status == "failed":
-            yield f"error: {outcome.input}: {outcome.error}"
+        which = "every file" if len(files) == len(outcomes) else _listed(files)
+        yield f"note: {note}" + (f" ({which})" if len(outcomes) > 1 else "")
+    failed = [outcome for outcome in outcomes if outcome.status == "failed"]
+    if len(failed) > 1 and len({outcome.error for outcome in outcomes if outcome.status != "ignored"}) == 1:
+        yield f"error: {_listed([outcome.input for outcome in failed], 3)}: {failed[0].error}"
+    else:
+        yield from (f"error: {outcome.input}: {outcome.error}" for outcome in failed)

@@ -16,6 +16,8 @@ from suredenoise.plot.view import View, Window, busiest, real, window_at
 _CROP_SHAPE = (150, 200)
 _LEAST_CROPPED = 300
 """An image with no longer side is shown large enough as a whole."""
+_MOST_CHANGES = 60
+"""Over a range of more times the typical change, the eye cannot see it."""
 
 Limits = tuple[float, float]
 
@@ -76,8 +78,17 @@ def draw_image(axes: Axes, planes: Array, limits: Limits, window: Window) -> Non
 
 
 def shared_limits(noisy: Array, denoised: Array) -> Limits:
-    """Black and white for the output, widened where heavy noise would saturate the input."""
-    ends = (*grey_limits(denoised), *grey_limits(noisy, percent=5))
+    """Black and white for the output, widened where heavy noise would saturate the input.
+
+    A few stars or tracks are left to saturate, where their range would hide the noise in all the rest.
+    """
+    (low, high), changes = grey_limits(denoised), np.abs(noisy - denoised)
+    if (changes > 0).any():
+        most = max(
+            2 * (grey_limits(denoised, percent=2)[1] - low), _MOST_CHANGES * np.median(changes[changes > 0])
+        )
+        high = min(high, low + float(most))
+    ends = (low, high, *grey_limits(noisy, percent=5))
     return min(ends), max(ends)
 
 

@@ -1,6 +1,5 @@
 """The figure of one result."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from functools import partial
@@ -12,6 +11,7 @@ from matplotlib.figure import Figure, SubFigure
 from suredenoise.core.arrays import Array, energy
 from suredenoise.core.containers import Contents, unwrap
 from suredenoise.core.layout import Layout, choose_layout
+from suredenoise.plot.components import components_height, draw_components
 from suredenoise.plot.images import Picture, shared_limits
 from suredenoise.plot.labels import Labels, find_labels
 from suredenoise.plot.noise import draw_noise
@@ -39,7 +39,8 @@ def result(
 
     What was removed should look like noise alone. Signals get a zoom and their spectra, and a large image a
     crop with every pixel, both where the detail is densest. A batch shows its first three signals, a stack
-    the middle plane of its two longest axes, and complex data its magnitudes.
+    the middle plane of its two longest axes, and complex data its magnitudes. With ``joint``, the
+    components that the items share are drawn too.
 
     Parameters
     ----------
@@ -54,7 +55,7 @@ def result(
     positions, positions_label
         The time or x of each sample of a signal, and what it is called, likewise.
     axes, channel_axis
-        As given to `analyze`. Needed only if the shapes leave doubt, as for a square array of signals.
+        The result has them. If they are given, they are checked against it.
 
     Examples
     --------
@@ -65,15 +66,16 @@ def result(
     """
     if not isinstance(result, Result):
         raise TypeError(f"result must be what analyze returns, not {type(result).__name__}")
-    contents = unwrap(noisy, "noisy", axes=axes)
+    contents = unwrap(noisy, "noisy", axes=result.axes or None)
     denoised = unwrap(result.data, like=contents).values
     if contents.values.shape != denoised.shape:
         raise ValueError(f"noisy must have the result's shape {denoised.shape}, not {contents.values.shape}")
-    layout = _find_layout(contents, result, axes, channel_axis)
+    layout = _layout_of(contents, result, axes, channel_axis)
     view = View.of(layout, len(SERIES))
     before, after = view.take(contents.values), view.take(denoised)
 
     parts: list[Part] = []
+    labels = None
     if view.is_image:
         picture = Picture.of(view, denoised)
         draw = partial(_draw_images, picture, picture.take(contents.values), picture.take(denoised))
@@ -81,6 +83,8 @@ def result(
     else:
         labels = find_labels(noisy, contents, view, names, positions, positions_label)
         parts.append((7 if len(before) == 1 else 8, partial(_draw_signals, labels, before, after)))
+    if result.singular_values is not None:
+        parts.append((components_height(result, view), partial(draw_components, result, view, labels)))
     if layout.space:
         parts.append((_NOISE_HEIGHT, partial(draw_noise, view, result.noise, after, before - after)))
     heading = "\n".join(filter(None, [None if title is None else str(title), _summary(result, layout)]))
@@ -91,27 +95,18 @@ def _summary(result: Result, layout: Layout) -> str:
     if not layout.space:
         return " ".join(result.notes)
     error = "" if result.risk is None else f"  ·  estimated error {math.sqrt(result.risk):.3g} rms"
-    return f"{result.method}  ·  {result.noise.describe()}{error}"
+    shared = "" if result.components is None else f"\n{result.summary()['joint']}"
+    return f"{result.method}  ·  {result.noise.describe()}{error}{shared}"
 
 
-def _find_layout(contents: Contents, result: Result, axes: Any, channel_axis: Any) -> Layout:
-    """The layout that the arguments give, or else the first that fits the shape of the result's noise."""
-    shape, rows_shape = tuple(contents.values.shape), np.shape(result.noise.sigma)
-    layouts = [
-        choose_layout(
-            shape, contents.default_axes if axes is None else axes, channel_axis, contents.axis_names
-        )
-    ]
-    if not layouts[0].space:
-        return Layout(shape, (), None)
-    if axes is None and channel_axis is None:
-        for rows in itertools.combinations(range(len(shape)), len(rows_shape)):
-            space = tuple(axis for axis in range(len(shape)) if axis not in rows)
-            layouts.append(Layout(shape, space, None))
-    for layout in layouts:
-        if layout.space and layout.row_shape == rows_shape:
-            return layout
-    raise ValueError("axes and channel_axis must be those that analyze was given")
+def _layout_of(contents: Contents, result: Result, axes: Any, channel_axis: Any) -> Layout:
+    layout = Layout(tuple(contents.values.shape), result.axes, result.channel_axis)
+    is_stated = axes is not None or channel_axis is not None
+    if is_stated and layout.space:
+        stated = contents.default_axes if axes is None else axes
+        if choose_layout(layout.shape, stated, channel_axis, contents.axis_names) != layout:
+            raise ValueError("axes and channel_axis must be those that analyze was given")
+    return layout
 
 
 def _draw_images(picture: Picture, before: list[Array], after: list[Array], part: SubFigure) -> None:

@@ -60,7 +60,7 @@ def zoom_of(denoised: Array) -> slice:
 def mark_zoom(axes: Axes, zoom: slice, labels: Labels) -> None:
     ends = [zoom.start, zoom.stop - 1]
     start, stop = ends if labels.positions is None else labels.positions[ends]
-    axes.axvspan(start, stop, color=ORANGE, alpha=0.16, linewidth=1, zorder=0)
+    axes.axvspan(start, stop, facecolor=(ORANGE, 0.14), edgecolor=(ORANGE, 0.7), linewidth=0.8, zorder=3)
 
 
 def draw_spectra(axes: Axes, versions: Sequence[Version], labels: Labels) -> None:

@@ -1,6 +1,7 @@
 """A user's text in a figure: never mathematics, never a control code, and never an empty box."""
 
 import textwrap
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -28,8 +29,9 @@ def literal(text: str, width: int = 70, lines: int = 2) -> tuple[str, dict[str, 
 @cache
 def _family_with(char: str) -> str | None:
     """An installed font that has a character. Last Resort has them all, but only as boxes."""
-    for name in sorted({font.name for font in fontManager.ttflist if font.weight == 400}):
-        font = get_font(findfont(FontProperties(family=[name])))
-        if not name.startswith("Last Resort") and font.get_char_index(ord(char)):
-            return name
+    for font in sorted(fontManager.ttflist, key=lambda font: font.name):
+        is_plain = (font.weight, font.style) == (400, "normal") and not font.name.startswith("Last Resort")
+        with suppress(OSError, RuntimeError):  # Matplotlib's list outlives a font that is removed.
+            if is_plain and get_font(font.fname).get_char_index(ord(char)):
+                return font.name
     return None

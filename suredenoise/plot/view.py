@@ -86,10 +86,14 @@ def real(values: Array) -> Array:
 
 def busiest(values: Array, sides: list[int]) -> Window:
     """The window around the densest detail, which is where denoising has most to spoil."""
-    values = real(values)
-    detail = sum(
-        np.nan_to_num(np.abs(np.diff(values, 2, axis, np.nan, np.nan))) for axis in range(values.ndim)
-    )
+    values = np.nan_to_num(real(values), nan=np.nanmedian(real(values)) if np.isfinite(values).any() else 0)
+    detail = np.zeros(values.shape)
+    for axis, side in enumerate(sides):
+        # The bend over several samples, which a peak has more of than a slope or the noise that is left.
+        lag, along = side // 16 + 1, np.moveaxis(values, axis, 0)
+        if len(along) > 2 * lag:
+            bend = along[: -2 * lag] - 2 * along[lag:-lag] + along[2 * lag :]
+            np.moveaxis(detail, axis, 0)[lag:-lag] += np.abs(bend)
     for _ in range(2):  # two running sums of half the length weigh the samples as a triangle
         for axis, side in enumerate(sides):
             sums = np.moveaxis(np.cumsum(detail, axis=axis), axis, 0)

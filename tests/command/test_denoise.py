@@ -31,6 +31,14 @@ def test_an_image_gets_the_librarys_values_rounded(run, method):
     assert all(word in output for word in ("a.denoised.png", "noise", "removed", "95%"))
 
 
+def test_the_best_method_is_named(run):
+    expected = sd.analyze(save_photo("a.png"), "best")
+    save_photo("b.png")
+    assert f"({expected.method}" in run("denoise a.png --method best").stdout
+    np.testing.assert_array_equal(load_photo("a.denoised.png"), expected.data.round().clip(0, 255))
+    assert f"{expected.method} in 2" in run("denoise a.png b.png -o out --method best -j 1").stdout
+
+
 def test_the_help_lists_every_method(run):
     output = run("denoise --help").stdout
     assert all(f"{name} " in output for name in sd.METHODS)
@@ -200,6 +208,7 @@ def test_wrong_usage_names_its_cause_and_writes_nothing(run, options, cause):
 
 
 def test_every_shared_file_is_denoised_or_has_nothing_to_denoise(run, data_dir):
+    causes = ("to denoise", "rounding to integers", "no series")
     for folder in ("pngsuite", "tiff", "jpeg", "fits", "nifti", "signals"):
         run(
             ["denoise", str(data_dir / folder), "-o", folder, "--report", f"{folder}.json"],
@@ -212,4 +221,6 @@ def test_every_shared_file_is_denoised_or_has_nothing_to_denoise(run, data_dir):
                     (p.data.shape, p.data.dtype) for p in before
                 ]
             else:
-                assert record["input"].endswith("SOURCE.txt") or "to denoise" in record["error"], record
+                assert record["input"].endswith("SOURCE.txt") or any(c in record["error"] for c in causes), (
+                    record
+                )

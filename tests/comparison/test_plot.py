@@ -51,7 +51,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_every_kind_of_data_is_drawn(case):
     values, options, label = CASES[case]
-    assert label in texts(sd.plot.result(values, sd.analyze(values, levels=2, **options), **options))
+    assert label in texts(sd.plot.result(values, sd.analyze(values, levels=2, **options)))
     shown = texts(sd.compare(values, "ebayes", reference=values, levels=2, **options).plot())
     assert any(text.startswith("ebayes") for text in shown)
     assert ("Universal threshold" in shown) == (case != "short")
