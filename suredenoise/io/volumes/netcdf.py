@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -41,15 +41,25 @@ TYPES = (*INTEGERS, *FLOATS)
 _CODECS = ("zlib", "szip", "zstd", "bzip2", "blosc")
 _LOCK = threading.RLock()
 """The C library must not be entered by two threads, even for different files."""
+_OPEN: dict[Path, Any] = {}
+"""The files that the lock's holder has open. To open one again would parse every variable again."""
 
 
 @contextmanager
 def _opened(path: Path, mode: Any = "r", **options: Any) -> Iterator[Any]:
     """A file whose numbers and characters come as they are stored."""
-    with _LOCK, quiet(), netCDF4.Dataset(str(path.absolute()), mode, **options) as file:
-        file.set_auto_maskandscale(False)
-        file.set_auto_chartostring(False)
-        yield file
+    with _LOCK, quiet():
+        if path in _OPEN:
+            yield _OPEN[path]
+            return
+        with netCDF4.Dataset(str(path.absolute()), mode, **options) as file:
+            file.set_auto_maskandscale(False)
+            file.set_auto_chartostring(False)
+            _OPEN[path] = file
+            try:
+                yield file
+            finally:
+                del _OPEN[path]
 
 
 @dataclass(eq=False, repr=False)
@@ -66,15 +76,16 @@ class _Variable(Shaped):
 def read(path: Path, options: ReadOptions) -> Record:
     """Read the data variables, or those asked for, unpacked into physical units."""
     path = path.absolute()
+    with path.open("rb") as stream:
+        if stream.read(3) == b"CDF":
+            _require_whole(path, stream)
     with _opened(path) as file:
-        if file.data_model.startswith("NETCDF3"):
-            _require_whole(path)
         variables = dict(_variables(file))
         arrays = {name: _describe(path, name, v) for name, v in variables.items() if _holds_numbers(v)}
-    chosen = choose(arrays, options)
-    arrays |= {name: with_axes_from_values(arrays[name]) for name in chosen}
-    left = [name for name in variables if name not in chosen]
-    return join_parts(read_parts(arrays, chosen, "netcdf", options), left, source=path)
+        chosen = choose(arrays, options)
+        arrays |= {name: with_axes_from_values(arrays[name]) for name in chosen}
+        parts = read_parts(arrays, chosen, "netcdf", options)
+    return join_parts(parts, [name for name in variables if name not in chosen], source=path)
 
 
 def _variables(group: Any) -> Iterator[tuple[str, Any]]:
@@ -89,9 +100,9 @@ def _holds_numbers(variable: Any) -> bool:
     return is_plain and bool(variable.shape) and all(variable.shape)
 
 
-def _require_whole(path: Path) -> None:
+def _require_whole(path: Path, stream: IO[bytes]) -> None:
     """Past the end of a classic file on disk the library reads zeros. Past the end of memory it fails."""
-    with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
+    with mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
         try:
             with _opened(path, memory=content) as file:
                 for variable in file.variables.values():
