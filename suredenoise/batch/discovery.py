@@ -72,7 +72,7 @@ def find_tasks(inputs: list[str], output: str | None, reserved: list[Path]) -> l
     def target(path: Path) -> Path:
         if output is None:
             # The folder of a series is often named by a number with dots in it.
-            stem, extension = (path.name, "") if is_series(path) else split_extension(path)
+            stem, extension = (path.name, "") if path.is_dir() and is_series(path) else split_extension(path)
             return path.parent / (stem + _MARK + extension)
         return Path(output, os.path.relpath(path, root))
 

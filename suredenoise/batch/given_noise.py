@@ -1,5 +1,6 @@
 """What the file and the options say about the noise, as arguments of `analyze`."""
 
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,13 @@ from suredenoise.core.arrays import Array, Region
 from suredenoise.core.layout import SHORTEST_AXIS, Layout
 from suredenoise.io import FileError, LazyArray, ReadOptions, Record
 from suredenoise.noise import NoiseModel
+
+
+def read_like(part: Record, options: ReadOptions) -> ReadOptions:
+    """The options for a table that goes with a signal. Noise alone does not show which way its series run."""
+    if options.axes or "N" not in part.axes:
+        return options
+    return replace(options, axes=(int(part.axes.endswith("CN")),))
 
 
 def _companion(path: Path, options: ReadOptions, settings: Settings) -> Record:
@@ -50,7 +58,7 @@ def noise_arguments(part: Record, selection: Selection, settings: Settings) -> d
     if isinstance(sigma, tuple):
         return {"sigma": sigma[0] if len(sigma) == 1 else _per_channel(sigma, part, selection)}
     if plane := sigma or settings.variance:
-        values = select(_companion(plane, ReadOptions(), settings), settings).data
+        values = select(_companion(plane, read_like(part, ReadOptions()), settings), settings).data
         levels = partial(_noise_levels, plane, not sigma)
         return {
             "sigma": values.map(levels, np.dtype(float)) if isinstance(values, LazyArray) else levels(values)
@@ -59,7 +67,7 @@ def noise_arguments(part: Record, selection: Selection, settings: Settings) -> d
         return {"noise": NoiseModel.poisson(settings.gain, settings.read_noise, settings.baseline)}
     blank = selection
     if settings.noise_from:
-        blank = select(_companion(settings.noise_from, settings.table, settings), settings)
+        blank = select(_companion(settings.noise_from, read_like(part, settings.table), settings), settings)
     elif settings.noise_region is None and not (part.breaks and selection.layout.space):
         return {"noise": settings.noise}
     return {

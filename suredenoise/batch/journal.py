@@ -73,7 +73,7 @@ class Journal:
 
     def __init__(self, tasks: list[Task], settings: Settings) -> None:
         self.outcomes: dict[str, Outcome] = {}
-        self._tasks, self._settings = [task for task in tasks if task.target != STREAM], settings
+        self._tasks, self._settings = tasks, settings
         self._name = TEMPORARY_PREFIX + os.urandom(8).hex()
         self._folders = {folder: folder.resolve() for folder in {task.target.parent for task in self._tasks}}
         self._stream: BinaryIO | None = None
@@ -99,17 +99,18 @@ class Journal:
         """The records of outputs that an interrupted run finished."""
         return [record for task in self._tasks if (record := self._finished.get(self._key(task)))]
 
-    def admit(self, tasks: list[Task]) -> list[Task]:
-        """The tasks that are to be run, with their drafts. The others are settled."""
-        admitted = []
-        for task in tasks:
-            verdict = self._verdict(task)
-            if isinstance(verdict, Outcome):
-                self.outcomes[verdict.input] = verdict
-            else:
-                admitted.append(verdict)
+    def admit(self) -> list[Task]:
+        """The tasks that are to be run, with their drafts. The first call settles the others."""
+        with interrupts_held():
+            return self._admitted
+
+    @cached_property
+    def _admitted(self) -> list[Task]:
+        verdicts = list(map(self._verdict, self._tasks))
+        self.outcomes |= {verdict.input: verdict for verdict in verdicts if isinstance(verdict, Outcome)}
+        admitted = [verdict for verdict in verdicts if isinstance(verdict, Task)]
         replaced = [task for task in admitted if task.replaces and os.path.lexists(task.target)]
-        if replaced and len(tasks) > 1:
+        if replaced and len(self._tasks) > 1:
             self._unwritten = [self._line(task, task.target, None) for task in replaced]
             with suppress(OSError):  # Then no output can be moved there either, and each failure says why.
                 os.fsync(self._flush(replaced[0]).fileno())

@@ -102,7 +102,6 @@ def write_task(
             task.draft, denoised, dtype=dtype, overwrite=True, history=settings.history, mapper=mapper
         )
     notes = [note for part in done for note in (*part.result.notes, *part.notes)]
-    columns_left = [column for part in record.parts for column in part.metadata.get("left", ())]
     return Outcome(
         str(task.source),
         str(task.target),
@@ -110,5 +109,5 @@ def write_task(
         arrays=tuple(map(ArrayOutcome.of, done)),
         clipped=written.clipped,
         notes=tuple(dict.fromkeys([*notes, *remarks, *written.notes])),
-        left=(*record.left, *(f"{name} ({reason})" for name, reason in columns_left)),
+        left=record.left,
     )

@@ -1,13 +1,26 @@
 """The group of commands."""
 
+from typing import Any
+
 import click
 
 from suredenoise import __version__
 from suredenoise.cli.compare import compare
 from suredenoise.cli.denoise import denoise
+from suredenoise.cli.terminal import INTERRUPTED, say
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # Click would end with 1, which is for a failed input.
+            say("interrupted", err=True)
+            ctx.exit(INTERRUPTED)
 
 
 @click.group(
+    cls=_Commands,
     commands=[denoise, compare],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
@@ -15,5 +28,5 @@ from suredenoise.cli.denoise import denoise
 def commands() -> None:
     """Remove noise from signals and images with wavelets, and estimate the error that is left.
 
-    Exit status: 0 done, 1 some input failed, 2 wrong usage.
+    Exit status: 0 done, 1 some input failed, 2 wrong usage, 130 interrupted.
     """

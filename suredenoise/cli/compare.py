@@ -8,15 +8,16 @@ from typing import Any
 import click
 import numpy as np
 
-from suredenoise.batch.given_noise import noise_arguments
+from suredenoise.batch.given_noise import noise_arguments, read_like
 from suredenoise.batch.selection import select
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.single import read_input
 from suredenoise.cli.figures import check_figure, own_labels, save_figure
+from suredenoise.cli.helping import TopicalCommand
 from suredenoise.cli.options import FILE, NEW_FILE, SHARED, make_settings, names, parsed, positive
 from suredenoise.cli.terminal import Failure, progress_bar, say
 from suredenoise.core.containers import output_dtype
-from suredenoise.io import FileError, Record
+from suredenoise.io import FileError, ReadOptions, Record
 from suredenoise.io.limits import in_memory
 from suredenoise.methods import BEST, METHODS, find_method
 from suredenoise.methods.rules.sureshrink import SureShrink
@@ -28,7 +29,7 @@ def _methods(text: str) -> list[str]:
     return [name if name in (BEST, "hybrid") else find_method(name).name for name in names(text)]
 
 
-@click.command()
+@click.command(cls=TopicalCommand)
 @click.argument("source", required=False, metavar="[INPUT]", type=click.Path(path_type=Path, allow_dash=True))
 @click.option(
     "--methods",
@@ -92,7 +93,7 @@ def compare(
         raise Failure(str(error)) from None
 
 
-compare.params[4:4] = SHARED
+compare.params += SHARED
 
 
 def _usable(methods: list[str], dimensions: int, settings: Settings) -> list[Any]:
@@ -122,10 +123,10 @@ def _on_file(
     """The comparison, and the file's labels for its figure."""
     from suredenoise.evaluate.comparison import compare as compare_methods
 
-    record = _read(source, settings)
+    record = _read(source, settings.table)
     if record.others:
         say(f"note: the file holds {len(record.parts)} arrays, and the first is compared", err=True)
-    clean = select(_read(reference, settings), settings).data if reference else None
+    clean = select(_read(reference, read_like(record, settings.table)), settings).data if reference else None
     if level:
         clean = select(record, settings).data
         noise = np.random.default_rng(0).normal(0, level, record.data.shape)
@@ -136,8 +137,8 @@ def _on_file(
     return compare_methods(selection.data, usable, reference=clean, **options), own_labels(record, selection)
 
 
-def _read(path: Path, settings: Settings) -> Record:
+def _read(path: Path, options: ReadOptions) -> Record:
     try:
-        return in_memory(read_input(path, settings.table))
+        return in_memory(read_input(path, options))
     except FileError as error:
         raise FileError(f"{path}: {error}") from error

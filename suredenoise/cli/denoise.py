@@ -20,21 +20,21 @@ from suredenoise.batch.settings import Settings
 from suredenoise.batch.single import Observer
 from suredenoise.cli import summary
 from suredenoise.cli.figures import check_figure, check_new, draw_result, save_figure
+from suredenoise.cli.helping import TopicalCommand
 from suredenoise.cli.options import NEW_FILE, SHARED, make_settings
-from suredenoise.cli.terminal import Failure, progress_bar, say
+from suredenoise.cli.terminal import INTERRUPTED, Failure, progress_bar, say
 from suredenoise.core.interrupts import interrupts_held
 from suredenoise.core.threads import Runner, available_cores
 from suredenoise.engine.cluster import Cluster, connect
 from suredenoise.io import DTYPES
 from suredenoise.methods import BEST, METHODS
 
-_INTERRUPTED = 130
 _METHODS = {name: method.summary for name, method in METHODS.items()}
 _METHODS[BEST] = "whichever has the least estimated error on a sample of each file"
 _METHOD_LINES = "\n".join(f"  {name:<12} {summary}" for name, summary in _METHODS.items())
 
 
-@click.command(epilog=f"\b\nMethods:\n{_METHOD_LINES}")
+@click.command(cls=TopicalCommand, epilog=f"\b\nMethods:\n{_METHOD_LINES}")
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @click.option(
     "-o",
@@ -55,19 +55,19 @@ _METHOD_LINES = "\n".join(f"  {name:<12} {summary}" for name, summary in _METHOD
     "--dtype",
     type=click.Choice(list(DTYPES)),
     metavar="T",
-    help="The type to store, such as float32 or uint16. Default: the input's.",
+    help="The type to store, such as float32 or uint16. Default: the input's, unless rounding would do harm.",
 )
 @click.option("--report", type=NEW_FILE, metavar="FILE.json", help="Write one JSON record for each file.")
 @click.option(
     "--plot",
     type=NEW_FILE,
     metavar="FILE.png",
-    help="Draw the input, the output, what was removed, and the noise.",
+    help="Draw the input, the output, what was removed, and the noise. Also .pdf, .svg or .jpg.",
 )
 @click.option(
     "--skip-existing",
     is_flag=True,
-    help="Finish an earlier run: leave out the inputs whose output it wrote, or that exists.",
+    help="Leave out the inputs that have their output, to finish an interrupted run.",
 )
 @click.option(
     "--scheduler",
@@ -86,6 +86,11 @@ def denoise(
     """Denoise files, folders or patterns, and write the same kind of files.
 
     A folder's tree is mirrored under -o. For a table on standard input or output, use - as the name.
+
+    \b
+    suredenoise denoise photo.png --method nonlocal --plot check.png
+    suredenoise denoise spectra -o clean --joint --report report.json
+    suredenoise denoise movie.tif --axes TYX --method blend
     """
     settings = make_settings(options)
     if settings.hybrid and settings.method != "sureshrink":
@@ -122,6 +127,7 @@ def denoise(
         _run(journal, tasks, settings, jobs or available_cores(), draw if plot else None, cluster)
     # The report comes before anything is printed, since printing can fail or wait for ever.
     with suppress(KeyboardInterrupt), interrupts_held():
+        journal.admit()  # An interrupt may have come first, and the advice below needs the journal.
         outcomes = [
             journal.outcomes[name] for task in tasks if (name := str(task.source)) in journal.outcomes
         ]
@@ -141,11 +147,11 @@ def denoise(
     if len(outcomes) < len(tasks):
         way_on = "; run it again with --skip-existing to finish the job" if len(tasks) > 1 else ""
         say(f"interrupted: no output is half-written{way_on}", err=True)
-        sys.exit(_INTERRUPTED)
+        sys.exit(INTERRUPTED)
     sys.exit(int(bool(troubles) or any(outcome.status == "failed" for outcome in outcomes)))
 
 
-denoise.params[3:3] = SHARED
+denoise.params += SHARED
 
 
 def _run(
@@ -156,8 +162,7 @@ def _run(
     observer: Observer | None,
     cluster: Cluster | None,
 ) -> None:
-    with interrupts_held():
-        admitted = journal.admit(tasks)
+    admitted = journal.admit()
     with progress_bar("Denoising") as progress:
         runner = Runner(workers, progress)
         if settings.joint and len(tasks) > 1:

@@ -102,7 +102,12 @@ SHARED = [
         "one for each sample. Default: estimated.",
     ),
     _option(
-        "--noise", type=click.Choice(KINDS), default="auto", show_default=True, help="The noise model to fit."
+        "--noise",
+        type=click.Choice(KINDS),
+        default="auto",
+        show_default=True,
+        metavar="KIND",
+        help=f"The model to fit: {', '.join(KINDS)}.",
     ),
     _option(
         "--noise-from",
@@ -149,8 +154,8 @@ SHARED = [
         "--axes",
         parse=_axes,
         metavar="A",
-        help="The axes to transform: the file's letters (TYX) or numbers (0,1; -1 for rows of signals). "
-        "Default: space and depth.",
+        help="The axes to transform: the file's letters (TYX) or numbers (0,1). In a table, 0 is down "
+        "the columns and 1 along the rows. Default: space and depth, or the way that a table's series run.",
     ),
     _option(
         "--channel-axis",
@@ -173,7 +178,7 @@ SHARED = [
         "--columns",
         parse=names,
         metavar="C",
-        help="The columns to denoise, by name or by number from 1. Default: every measured one.",
+        help="The columns to denoise, by name or by number from 1 (2,5-9). Default: every measured one.",
     ),
     _option(
         "--datasets",

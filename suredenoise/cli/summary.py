@@ -56,7 +56,7 @@ def _rows(array: ArrayOutcome) -> Iterator[tuple[str, str]]:
 def _series(array: ArrayOutcome) -> tuple[str, str] | None:
     """Which series of a table or a recording were denoised."""
     if array.axes == "CN":
-        return "rows", f"{array.shape[0]:,} of {array.shape[1]:,} points, each along itself"
+        return "rows", f"{array.shape[0]:,} series of {array.shape[1]:,} points"
     return ("columns", _listed(array.labels)) if array.axes == "NC" and array.labels else None
 
 

@@ -12,6 +12,8 @@ import click
 from suredenoise.core.text import printable
 from suredenoise.core.threads import Progress
 
+INTERRUPTED = 130
+"""The exit status after Ctrl-C or termination."""
 _PATIENCE = 0.4
 """Seconds before a progress bar appears, so that short runs never import it."""
 

@@ -44,7 +44,7 @@ def draw_signals(axes: Axes, versions: Sequence[Version], labels: Labels, span: 
                 [np.fmin.reduceat(shown, starts), np.fmax.reduceat(shown, starts)]
             ).ravel()
         at = positions[starts].repeat(2) if is_long else positions
-        axes.plot(at, shown, color=colour, linewidth=_WIDTH, marker="." if len(shown) < 50 else "")
+        axes.plot(at, shown, color=colour, linewidth=_WIDTH, marker="." if len(shown) < 30 else "")
     axes.margins(x=0.01)
     axes.xaxis.set_inverted(bool(positions[0] > positions[-1]))  # as infrared spectra are written and read
     if positions.dtype.kind == "M":

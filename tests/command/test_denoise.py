@@ -217,8 +217,9 @@ def test_every_shared_file_is_denoised_or_has_nothing_to_denoise(run, data_dir):
         for record in json.loads(Path(f"{folder}.json").read_text()):
             if record["status"] == "done":
                 before, after = (sd.io.read(record[end]).parts for end in ("input", "output"))
+                floats = any("holds float32" in note for note in record["notes"])
                 assert [(p.data.shape, p.data.dtype) for p in after] == [
-                    (p.data.shape, p.data.dtype) for p in before
+                    (p.data.shape, np.float32 if floats else p.data.dtype) for p in before
                 ]
             else:
                 assert record["input"].endswith("SOURCE.txt") or any(c in record["error"] for c in causes), (

@@ -108,6 +108,14 @@ def test_an_interrupted_overwrite_can_be_finished(run, once, interrupt_after, ag
     assert statuses() == ["done"] * COUNT
 
 
+def test_an_interrupt_before_the_first_file_can_be_finished_too(run, once, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("suredenoise.cli.denoise.connect", lambda _: signal.raise_signal(signal.SIGINT))
+        run("denoise in -o in --sigma 20 --overwrite --scheduler unused", status=130)
+    run("denoise in -o in --sigma 20 -j 1 --skip-existing")
+    assert contents("in") == once
+
+
 def test_finishing_replaces_only_the_files_that_the_run_was_to_replace(run, once, interrupt_after):
     shutil.copytree("in", "out")
     interrupt_after(0)
