@@ -14,12 +14,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from suredenoise.core.arrays import Array, spread
-from suredenoise.core.threads import Runner
+from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.methods.base import Method, Setting
 from suredenoise.methods.joint.decomposition import Decomposition, flat, halved, unit_columns
 from suredenoise.methods.joint.features import own_features
 from suredenoise.methods.joint.items import Items, edge_of
-from suredenoise.methods.rules.james_stein import JamesStein
+from suredenoise.methods.rules.sureshrink import SureShrink
 from suredenoise.noise import Whitened
 from suredenoise.result import Components
 from suredenoise.stein.matrix import spiked_share
@@ -28,8 +28,12 @@ Choice = TypeVar("Choice")
 
 _COARSE_CELL = 8
 _ORDERED_ITEMS = 32
-_ORDERED_CORRELATION = 0.4
+_MOST_BEND = 2.0
+"""Of smooth scores' second differences, over those of the noise."""
+_LEAST_SPREAD = 1.5
 _SHOWN = 8
+_APART_ERROR = 0.7
+"""In noise variances. Where an item apart differs from the shared estimate by less, that is mostly noise."""
 
 
 @dataclass
@@ -103,7 +107,8 @@ def removed_together(
         apart = choices.removed(
             "apart", method, items.rows(rows), items.setting_for(len(rows)), runner.during(share, 1)
         )
-        removed[rows] = np.where(mask, items.unwhitened(apart), removed[rows])
+        change = mask * (items.unwhitened(apart) - removed[rows])
+        removed[rows] += change * (1 - _APART_ERROR / (change * change + _APART_ERROR))
     strengths = np.sqrt(principal.energies / choices.once("edge", lambda: items.edge))
     return removed, Components(loadings.shape[1], basis, strengths)
 
@@ -180,9 +185,11 @@ def _projected(
 ) -> tuple[Array, Array]:
     """The estimate in the span of the denoised mean and components, and the first few of the latter."""
     count, matrix = len(values), flat(values)
-    mixes = items.mixed(np.column_stack([np.full(count, count**-0.5, values.dtype), loadings]), values)
+    loadings = np.column_stack([np.full(count, count**-0.5, values.dtype), loadings])
+    turn = _detail_axes((loadings.T @ matrix).reshape(-1, *values.shape[1:]))
+    mixes = items.mixed(loadings @ turn, values)
     removed = choices.removed("components", method, mixes, items.setting_for(len(mixes.values)), runner)
-    denoised, removed = (flat(items.unwhitened(stack)) for stack in (mixes.values - removed, removed))
+    denoised, removed = (turn @ flat(items.unwhitened(stack)) for stack in (mixes.values - removed, removed))
     # A trace of the noisy component gives a direction to one that the method removed whole.
     gram = (kept := (denoised[1:] + 1e-3 * removed[1:]).astype(np.float64)) @ kept.T
     ridge = np.diag(1e-9 * gram.diagonal() + 1e-30)
@@ -199,21 +206,40 @@ def _projected(
         )
     # A denoiser removes about as much energy as there is noise in the dimensions that it drops.
     dimensions = ((total - np.vecdot(removed[1:], removed[1:])) / noise).clip(0)
-    energies = np.vecdot(scores.T, scores.T) / noise
-    shrunk = scores * spiked_share(energies, count - 1, dimensions)
-    if (ordered := choices.once("ordered", lambda: _ordered(scores))).any():
-        series = Whitened((scores[:, ordered] / np.sqrt(noise[ordered])).T[:, None, None])
-        change = choices.removed("scores", JamesStein(), series, Setting((count,), shifts=4), runner.quiet)
-        shrunk[:, ordered] = (series.values - change)[:, 0, 0].T * np.sqrt(noise[ordered])
+    levels = np.sqrt(noise)
+    shrunk = _shrunk(scores / levels, dimensions, choices) * levels
     weights = np.column_stack([np.full(count, count**-0.5), shrunk]).astype(values.dtype)
     estimate = (weights @ np.vstack([denoised[:1], basis])).reshape(values.shape)
     shown = basis[:_SHOWN] * (1 if items.places is None else flat(items.places))
     return estimate, unit_columns(shown.T).T.reshape(len(shown), *values.shape[1:])
 
 
-def _ordered(scores: Array) -> Array:
+def _detail_axes(mixes: Array) -> Array:
+    """The rotation that gathers the components' edges and peaks into as few of them as it can."""
+    mixes = halved(mixes)
+    steps = np.hstack([flat(np.diff(mixes, axis=axis)) for axis in range(2, mixes.ndim)])
+    axes: Array = np.linalg.eigh(steps @ steps.T)[1][:, ::-1]
+    return axes
+
+
+def _shrunk(scores: Array, dimensions: Array, choices: Choices) -> Array:
+    """Scores of unit noise, on components that were fitted in so many dimensions."""
+    count, energies = len(scores), np.vecdot(scores.T, scores.T)
+    shares = spiked_share(energies, count - 1, dimensions)
+    shrunk: Array = scores * shares
+    if (smooth := choices.once("smooth scores", lambda: _are_smooth(scores))).any():
+        series = Whitened(scores[:, smooth].T[:, None, None])
+        change = choices.removed("scores", SureShrink(), series, Setting((count,), shifts=4), SERIAL)
+        # What the share takes beyond James–Stein's is for the error in the component, which is still there.
+        beyond = shares / spiked_share(energies, count - 1, 0).clip(1e-6)
+        shrunk[:, smooth] = (series.values - change)[:, 0, 0].T * beyond[smooth]
+    return shrunk
+
+
+def _are_smooth(scores: Array) -> Array:
     """The components whose scores change slowly from item to item, as they do along time or wavelength."""
-    alike: Array = np.vecdot(scores[1:].T, scores[:-1].T) > _ORDERED_CORRELATION * np.vecdot(
-        scores.T, scores.T
-    )
-    return alike & (len(scores) >= _ORDERED_ITEMS)
+    if len(scores) < _ORDERED_ITEMS:
+        return np.zeros(scores.shape[1], bool)
+    bends = np.median(np.abs(np.diff(scores, 2, axis=0)), axis=0) / (0.6745 * math.sqrt(6))
+    smooth: Array = (bends < _MOST_BEND) & (scores.std(axis=0) > _LEAST_SPREAD * bends)
+    return smooth
