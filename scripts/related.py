@@ -135,7 +135,7 @@ def repeats(data):
 
 
 def safety(_data):
-    """Unrelated items, and a peak of 10 sigma that one item of a related set has."""
+    """Unrelated items, and a peak of 10 sigma that one item of a related set has, as a mean of 8 draws."""
     rng, rows = np.random.default_rng(0), []
     apart, together, _ = ours(axes=-1).values()
     names = ("Blocks", "Bumps", "HeaviSine", "Doppler")
@@ -145,12 +145,16 @@ def safety(_data):
         )
         noisy = rng.normal(clean)
         cost = gain(apart(noisy), noisy, clean) - gain(together(noisy), noisy, clean)
-        noisy = rng.normal(rng.uniform(0.5, 2, (count, 2)) @ [demo_signal(name, 1024) for name in names[1:3]])
+        mixes = rng.uniform(0.5, 2, (count, 2)) @ [demo_signal(name, 1024) for name in names[1:3]]
+        draws = rng.normal(mixes, size=(8, *mixes.shape))
         heights, leaks = [], []
         for width in (1, 3, 8, 25):
             peak = np.zeros_like(noisy)
             peak[3] = 10 * np.exp(-4 * np.log(2) * ((np.arange(1024) - 900) / width) ** 2)
-            alone, shared = ((each(noisy + peak) - each(noisy))[:, 900] for each in (apart, together))
+            alone, shared = (
+                np.mean([(each(y + peak) - each(y))[:, 900] for y in draws], axis=0)
+                for each in (apart, together)
+            )
             heights.append(shared[3] / alone[3])
             leaks.append(np.abs(np.delete(shared, 3)).max())
         rows.append([str(count), f"{cost:.2f}", f"{min(heights):.2f}", f"{max(leaks):.2f}"])

@@ -25,5 +25,6 @@ from .methods.rules.universal import Universal as Universal
 from .noise import NoiseModel as NoiseModel
 from .result import BandReport as BandReport
 from .result import Result as Result
+from .transformer import Denoiser as Denoiser
 
 __version__: str

@@ -50,3 +50,13 @@ def save_photo(path, seed=0, side=64):
 def load_photo(path):
     with Image.open(path) as image:
         return np.asarray(image)
+
+
+def lines(count, peaks, length=1024, seed=0):
+    rng = np.random.default_rng(seed)
+    places, heights = rng.uniform(0, length, (count, peaks, 1)), rng.uniform(3, 20, (count, peaks, 1))
+    return (heights * np.exp(-(((np.arange(length) - places) / 5) ** 2))).sum(axis=1)
+
+
+def mixtures(count=50, length=1024):
+    return np.random.default_rng(1).uniform(0, 2, (count, 3)) @ lines(3, 8, length)

@@ -7,9 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
-from samples import noisy, signal
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,9 +27,7 @@ def pages_with(language):
 def run(tmp_path):
     """Runs a program in a folder that has the samples, and gives what it printed."""
     shutil.copytree(ROOT / "images", tmp_path / "images")
-    (tmp_path / "spectra").mkdir()
-    table = np.c_[np.arange(500), noisy(signal(length=500), 1)]
-    np.savetxt(tmp_path / "spectra/a.csv", table, "%.4f", ",", header="wavelength,counts", comments="")
+    shutil.copytree(ROOT / "spectra", tmp_path / "spectra")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 
     def invoke(*arguments):
@@ -72,7 +68,7 @@ def test_links_lead_somewhere(page):
     [
         ("denoise_image.py images/astronaut-noisy.png out.png", "Error left"),
         ("denoise_signals.py", "Mean squared error"),
-        ("denoise_signals.py spectra clean", "a.csv: denoised counts"),
+        ("denoise_signals.py spectra clean", "sample-01.csv: denoised counts"),
         ("compare_methods.py", "universal"),
     ],
 )

@@ -19,6 +19,7 @@ from suredenoise.methods.joint import pooled_noise
 from suredenoise.noise import NoiseModel, Whitened, fit_noise, known_noise
 from suredenoise.result import Components
 from suredenoise.risk.tally import Tally
+from suredenoise.stein.formulas import shrunk_share, unbiased_risk
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,7 @@ def denoise_block(
     account = None
     if job.with_account:
         tally = take_account(job, block, noise, fit, removal, tile, runner.during(0.55, 1))
+        tally = _shared_out(tally) if job.is_joint else tally
         account = Account(noise, tally, (removal.components,) if removal.components else ())
 
     restored = block.restore(noise, removal.values, runner)
@@ -120,3 +122,16 @@ def denoise_block(
     region = job.layout.region(group.region, tile.core if tile else None)
     shape = tuple(part.stop - part.start for part in region)
     return job.layout.unstack(cut(restored, tile.inner) if tile else restored, shape), account
+
+
+def _shared_out(tally: Tally) -> Tally:
+    """The same total error, with the rows' shares shrunk toward each other by James–Stein.
+
+    Related items are left with less error than one row's SURE can resolve, and its floor would add up.
+    """
+    if not tally.noise.any():
+        return tally
+    errors = unbiased_risk(tally.residual, tally.noise, tally.covariance)
+    deviations = np.nan_to_num(errors - tally.noise * (errors.sum() / tally.noise.sum()))
+    energy = np.sum(np.square(deviations / tally.noise.clip(1e-300)) * tally.count / 2, keepdims=True)
+    return replace(tally, residual=tally.residual - deviations * shrunk_share(energy, 1.5 * errors.size))

@@ -1,5 +1,7 @@
 """Sums over blocks of neighbouring coefficients."""
 
+import math
+
 import numpy as np
 
 from suredenoise.core.arrays import Array, Shape, along
@@ -23,6 +25,15 @@ def window_sums(x: Array, sides: Shape) -> Array:
         assert total is not None
         x = total
     return x
+
+
+def blurred(rows: Array, side: int = 9) -> Array:
+    """Two passes of a moving mean over ``(rows, pieces, *space)``, for an odd `side`."""
+    sides = tuple(min(side, (length - 1) | 1) for length in rows.shape[2:])
+    for _ in range(2):
+        padded = np.pad(rows, [(0, 0), (0, 0), *((side // 2,) * 2 for side in sides)], "symmetric")
+        rows = window_sums(padded, sides) / math.prod(sides)
+    return rows
 
 
 def block_sums(x: Array, sides: Shape) -> Array:

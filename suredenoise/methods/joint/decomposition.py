@@ -8,7 +8,11 @@ from suredenoise.core.arrays import Array
 from suredenoise.stein.probe import probe_stream, signs
 
 _LEAST_WIDTH = 40
+_MOST_WIDTH = 120
+"""Items with more components than this are left to windows, or are denoised apart."""
 _POWER_STEPS = 3
+_BULK_SIDE = 64
+_MOST_RAISED = 1.2
 _SINGLE_RANGE = 1e3
 """The mean square, in noise variances, up to which single precision tells weak components from rounding."""
 
@@ -36,24 +40,53 @@ def wide_enough(matrix: Array) -> Array:
     )
 
 
+def gram_of(matrix: Array) -> Array:
+    """The inner products along the longer side."""
+    short = matrix if len(matrix) <= matrix.shape[1] else matrix.T
+    gram: Array = (short @ short.T).astype(np.float64)
+    return gram
+
+
+def fitted_noise(energies: Array, rows: float, columns: float) -> Array:
+    """How much more of the noise each component holds than the `rows` + `columns` of a strong one.
+
+    A component of energy x has the squared singular value (x + rows)(x + columns)/x, if that passes the edge.
+    """
+    above = energies - rows - columns
+    excess: Array = (above - np.sqrt((above**2 - 4 * rows * columns).clip(0))) / 2
+    return excess.clip(0)
+
+
 class Decomposition:
     """The squared singular values of a matrix, largest first, from the Gram matrix of its shorter side.
 
-    Only the leading `width` are worked out. By default that is enough to reach below `edge`.
+    Only the leading `width` are worked out. By default that is widened if few are below `edge`.
     """
 
     def __init__(self, matrix: Array, edge: float = 0.0, width: int | None = None) -> None:
         self._matrix = matrix
-        short = matrix if len(matrix) <= matrix.shape[1] else matrix.T
-        gram = (short @ short.T).astype(np.float64)
-        self.width = width or _LEAST_WIDTH
+        gram = gram_of(matrix)
+        self._total = float(gram.trace())
+        is_cheap = len(gram) ** 2 <= 10 * max(matrix.shape)  # beside the Gram matrix itself
+        self.width = width or (len(gram) if is_cheap else _LEAST_WIDTH)
         self.energies, self._vectors = _eigenpairs(gram, self.width)
-        while not width and len(self.energies) < len(gram) and self.energies[self.width * 3 // 4] > edge:
-            self.width *= 3
+        if not width and len(self.energies) < len(gram) and self.energies[self.width * 3 // 4] > edge:
+            self.width = _MOST_WIDTH
             self.energies, self._vectors = _eigenpairs(gram, self.width)
 
     def count(self, edge: float) -> int:
         return int(np.count_nonzero(self.energies > edge))
+
+    def raised(self, edge: float, level: float) -> float:
+        """The edge of noise with the mean square `level`, raised if the bulk shows a little more than that.
+
+        Among many samples the bulk is narrow, and a level that is 2% low would make components of it.
+        """
+        count, (rows, columns) = self.count(edge * _MOST_RAISED), self._matrix.shape
+        if 2 * count > min(rows, columns) - 2:
+            return edge
+        rest = (self._total - self.energies[:count].sum()) / ((rows - 1 - count) * (columns - count))
+        return edge * float(np.clip(rest / level, 1, _MOST_RAISED))
 
     def loadings(self, count: int) -> Array:
         """The first left singular vectors, as columns."""
@@ -95,6 +128,18 @@ def bulk_rank(energies: Array, columns: int) -> int:
         if energies[rank] <= level * noise_edge(rows - rank, columns - rank):
             return rank
     return rows - 1
+
+
+def shared_directions(matrix: Array, margin: float = 1.0) -> Array:
+    """The left singular vectors that stand above the bulk by this factor, for noise of any one level."""
+    rows, columns = matrix.shape
+    step = math.ceil(min(rows, columns) / _BULK_SIDE)
+    few = matrix[::step] if rows <= columns else matrix[:, ::step]
+    parts = Decomposition(few, width=_BULK_SIDE)
+    rank = bulk_rank(parts.energies, max(few.shape))
+    edge = margin * parts.energies[rank:].mean() / (max(few.shape) - rank) * noise_edge(rows, columns)
+    parts = parts if step == 1 else Decomposition(matrix, edge)
+    return parts.loadings(parts.count(edge))
 
 
 def halved(stack: Array) -> Array:

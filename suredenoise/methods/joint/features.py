@@ -11,6 +11,8 @@ _LARGEST_CELL = 256
 _SMALLEST_MASK = 4
 """The samples in the cells in which the mask is drawn."""
 _DRAWN_MARGIN = 1.3
+_APART_ERROR = 0.7
+"""In noise variances. Where an item apart differs from the shared estimate by less, that is mostly noise."""
 
 
 def own_features(residual: Array, drawn: Array | None, crosstalk: float, trials: int) -> tuple[Array, Array]:
@@ -43,6 +45,13 @@ def own_features(residual: Array, drawn: Array | None, crosstalk: float, trials:
             drawn, drawn_energies = halved(drawn), halved(drawn_energies)
     rows = np.flatnonzero(np.any([flat(found).any(axis=1) for found in levels], axis=0))
     return rows, _mask([found[rows] for found in levels], growth)
+
+
+def with_own_features(shared: Array, apart: Array, mask: Array) -> Array:
+    """The shared estimate, giving way within the mask to the one made apart. Both are in noise levels."""
+    change = mask * (apart - shared)
+    joined: Array = shared + change * (1 - _APART_ERROR / (change * change + _APART_ERROR))
+    return joined
 
 
 def _above(squares: Array, limit: float, crosstalk: float) -> Array:

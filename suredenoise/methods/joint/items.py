@@ -3,19 +3,36 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from suredenoise.core.arrays import Array, Region, cut, spread
 from suredenoise.methods.base import Setting, noise_like
 from suredenoise.methods.frame import as_rows
-from suredenoise.methods.joint.decomposition import Decomposition, flat, noise_edge, wide_enough
+from suredenoise.methods.joint.decomposition import flat, gram_of, noise_edge, wide_enough
 from suredenoise.noise import Spectrum, Whitened
 from suredenoise.stein.probe import probe_stream, signs
 
 _LEAST_VARIANCE = 0.02
 """Relative to the mean. Quieter places get no more weight, or they alone would set the components."""
 _DRAWN_MARGIN = 1.04
+
+
+class Bulk(NamedTuple):
+    """What the noise alone does in a matrix."""
+
+    edge: float
+    """The squared singular value that it hardly reaches."""
+    level: float
+    """Its mean square."""
+
+    @staticmethod
+    def of(matrix: Array, drawn: Array | None, white_level: float = 1) -> "Bulk":
+        if drawn is None:
+            return Bulk(white_level * noise_edge(*matrix.shape), white_level)
+        energies = np.linalg.eigvalsh(gram_of(flat(drawn)))
+        return Bulk(_DRAWN_MARGIN * float(energies[-1]), float(energies.sum()) / drawn.size)
 
 
 @dataclass(frozen=True)
@@ -65,9 +82,8 @@ class Items:
         return math.prod(self.values.shape[1:])
 
     @cached_property
-    def edge(self) -> float:
-        """The squared singular value that the noise alone hardly reaches."""
-        return edge_of(self.values, self.drawn)
+    def bulk(self) -> Bulk:
+        return Bulk.of(flat(self.values), self.drawn)
 
     def mixed(self, loadings: Array, values: Array | None = None) -> Whitened:
         """Combinations of the rows, one for each unit column of `loadings`, as a method takes them."""
@@ -96,9 +112,3 @@ class Items:
             if spectrum is None
             else replace(self.setting, spectrum=Spectrum(spectrum.power.repeat(rows, axis=0)))
         )
-
-
-def edge_of(values: Array, drawn: Array | None) -> float:
-    if drawn is None:
-        return noise_edge(*flat(values).shape)
-    return _DRAWN_MARGIN * float(Decomposition(flat(drawn), width=8).energies[0])

@@ -10,9 +10,11 @@ from suredenoise.core.arrays import LEADING, Array, Region, cut
 from suredenoise.core.geometry import Reach
 from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.methods.base import Fit, Method, Removal, Setting
-from suredenoise.methods.joint.choice import best_way, window_side
+from suredenoise.methods.joint.choices import Choices
+from suredenoise.methods.joint.gaps import bridged, spikes
 from suredenoise.methods.joint.items import Items
-from suredenoise.methods.joint.shared import Choices, Principal, removed_together
+from suredenoise.methods.joint.shared import Principal, removed_together
+from suredenoise.methods.joint.ways import best_way, window_side
 from suredenoise.noise import Whitened
 from suredenoise.result import Components
 from suredenoise.transform import PERIODIC_MODES, Transform
@@ -64,10 +66,14 @@ class JointFit(Fit):
 
     def apply(self, data: Whitened, runner: Runner, surveyed: bool = False) -> Removal:
         items, unit = Items.of(data, self.setting)
+        spiky = self.choices.once("spikes", lambda: spikes(items.values))
+        items = replace(items, values=bridged(items.values, spiky))
         principal = Principal.of(items, self.choices)
         way = self.choices.once(
             "way",
-            lambda: "apart" if principal.energies[0] > _WILD * items.edge else best_way(items, principal),
+            lambda: (
+                "apart" if principal.energies[0] > _WILD * items.bulk.edge else best_way(items, principal)
+            ),
         )
         if way == "apart":
             del items, principal
@@ -76,10 +82,12 @@ class JointFit(Fit):
         if way == "whole":
             removed, found = removed_together(items, principal, self.method, self.choices, runner)
         else:
-            strengths = np.sqrt(principal.energies / items.edge)
+            strengths = np.sqrt(principal.energies / items.bulk.edge)
             del principal
             removed, rank = self._in_windows(items, runner)
             found = Components(rank, None, strengths)
+        if spiky is not None:
+            removed[spiky] = 0
         if unit is not None:
             removed *= unit
         return Removal(

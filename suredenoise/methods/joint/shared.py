@@ -7,62 +7,21 @@
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from dataclasses import dataclass
 
 import numpy as np
 
 from suredenoise.core.arrays import Array, spread
-from suredenoise.core.threads import SERIAL, Runner
-from suredenoise.methods.base import Method, Setting
-from suredenoise.methods.joint.decomposition import Decomposition, flat, halved, unit_columns
-from suredenoise.methods.joint.features import own_features
-from suredenoise.methods.joint.items import Items, edge_of
-from suredenoise.methods.rules.sureshrink import SureShrink
-from suredenoise.noise import Whitened
+from suredenoise.core.threads import Runner
+from suredenoise.methods.base import Method
+from suredenoise.methods.joint.choices import Choices
+from suredenoise.methods.joint.decomposition import flat, halved, unit_columns
+from suredenoise.methods.joint.features import own_features, with_own_features
+from suredenoise.methods.joint.items import Bulk, Items
+from suredenoise.methods.joint.projection import projected
 from suredenoise.result import Components
-from suredenoise.stein.matrix import spiked_share
-
-Choice = TypeVar("Choice")
 
 _COARSE_CELL = 8
-_ORDERED_ITEMS = 32
-_MOST_BEND = 2.0
-"""Of smooth scores' second differences, over those of the noise."""
-_LEAST_SPREAD = 1.5
-_SHOWN = 8
-_APART_ERROR = 0.7
-"""In noise variances. Where an item apart differs from the shared estimate by less, that is mostly noise."""
-
-
-@dataclass
-class Choices:
-    """Whatever would jump under a small change in the data: ranks, masks and fitted parameters.
-
-    Each is made once, on the data. A probe then meets the same choices, and finds the basis anew, so that the
-    divergence which it measures counts the basis.
-    """
-
-    _made: dict[Any, Any] = field(default_factory=dict)
-
-    def once(self, name: Any, make: Callable[[], Choice]) -> Choice:
-        if name not in self._made:
-            self._made[name] = make()
-        made: Choice = self._made[name]
-        return made
-
-    def decomposed(self, name: str, matrix: Array, edge: Callable[[], float]) -> tuple[Decomposition, int]:
-        """The matrix's decomposition, and how many of its components pass the edge."""
-        if name in self._made:
-            width, count = self._made[name]
-            return Decomposition(matrix, width=width), count
-        parts = Decomposition(matrix, limit := edge())
-        self._made[name] = parts.width, parts.count(limit)
-        return parts, parts.count(limit)
-
-    def removed(self, name: str, method: Method, data: Whitened, setting: Setting, runner: Runner) -> Array:
-        return self.once(name, lambda: method.fit(data, setting, runner.quiet)).apply(data, runner).values
 
 
 @dataclass(frozen=True)
@@ -78,7 +37,7 @@ class Principal:
     def of(items: Items, choices: Choices) -> "Principal":
         mean = flat(items.values).mean(axis=0)
         centred = flat(items.values) - mean
-        parts, count = choices.decomposed("principal", centred, lambda: items.edge)
+        parts, count = choices.decomposed("principal", centred, lambda: items.bulk)
         return Principal(mean, centred, parts.loadings(count), parts.energies)
 
 
@@ -101,15 +60,14 @@ def removed_together(
     loadings = _with_smooth_components(items, residual, loadings, choices)
 
     share = 1 - len(rows) / (len(rows) + loadings.shape[1] + 1)
-    estimate, basis = _projected(items, values, loadings, method, choices, runner.during(0, share))
+    estimate, basis = projected(items, values, loadings, method, choices, runner.during(0, share))
     removed = np.subtract(items.values, estimate, out=estimate)
     if len(rows):
         apart = choices.removed(
             "apart", method, items.rows(rows), items.setting_for(len(rows)), runner.during(share, 1)
         )
-        change = mask * (items.unwhitened(apart) - removed[rows])
-        removed[rows] += change * (1 - _APART_ERROR / (change * change + _APART_ERROR))
-    strengths = np.sqrt(principal.energies / choices.once("edge", lambda: items.edge))
+        removed[rows] = with_own_features(removed[rows], items.unwhitened(apart), mask)
+    strengths = np.sqrt(principal.energies / choices.once("edge", lambda: items.bulk.edge))
     return removed, Components(loadings.shape[1], basis, strengths)
 
 
@@ -131,7 +89,7 @@ def _without_outliers(
         inside = (loadings - usual @ loadings / usual.sum()) * usual[:, None]
         vectors, lengths, _ = np.linalg.svd(inside, full_matrices=False)
         mixes = (vectors * (lengths > 1e-3)).T @ centred
-        parts, rank = choices.decomposed("usual", mixes, lambda: items.edge)
+        parts, rank = choices.decomposed("usual", mixes, lambda: items.bulk)
         basis = unit_columns(mixes.T @ parts.loadings(rank))
         mean = usual @ centred / usual.sum()
         scores = centred @ basis - mean @ basis
@@ -174,72 +132,5 @@ def _with_smooth_components(items: Items, residual: Array, loadings: Array, choi
         return loadings
     coarse = flat(residual) - flat(residual).mean(axis=0)
     coarse -= loadings @ (loadings.T @ coarse)
-    parts, count = choices.decomposed(
-        "smooth", coarse, lambda: edge_of(coarse, drawn) * (cell if drawn is None else 1)
-    )
+    parts, count = choices.decomposed("smooth", coarse, lambda: Bulk.of(coarse, drawn, cell))
     return np.column_stack([loadings, parts.loadings(count)])
-
-
-def _projected(
-    items: Items, values: Array, loadings: Array, method: Method, choices: Choices, runner: Runner
-) -> tuple[Array, Array]:
-    """The estimate in the span of the denoised mean and components, and the first few of the latter."""
-    count, matrix = len(values), flat(values)
-    loadings = np.column_stack([np.full(count, count**-0.5, values.dtype), loadings])
-    turn = _detail_axes((loadings.T @ matrix).reshape(-1, *values.shape[1:]))
-    mixes = items.mixed(loadings @ turn, values)
-    removed = choices.removed("components", method, mixes, items.setting_for(len(mixes.values)), runner)
-    denoised, removed = (turn @ flat(items.unwhitened(stack)) for stack in (mixes.values - removed, removed))
-    # A trace of the noisy component gives a direction to one that the method removed whole.
-    gram = (kept := (denoised[1:] + 1e-3 * removed[1:]).astype(np.float64)) @ kept.T
-    ridge = np.diag(1e-9 * gram.diagonal() + 1e-30)
-    basis = (np.linalg.inv(np.linalg.cholesky(gram + ridge)) @ kept).astype(values.dtype)
-    scores = matrix @ basis.T
-    scores -= scores.mean(axis=0)
-
-    noise, total = np.ones(len(basis)), float(items.size)
-    if items.drawn is not None:
-        drawn = flat(items.drawn)
-        noise, total = (
-            np.square(drawn @ basis.T).mean(axis=0).clip(1e-6),
-            float(np.vecdot(drawn, drawn).mean()),
-        )
-    # A denoiser removes about as much energy as there is noise in the dimensions that it drops.
-    dimensions = ((total - np.vecdot(removed[1:], removed[1:])) / noise).clip(0)
-    levels = np.sqrt(noise)
-    shrunk = _shrunk(scores / levels, dimensions, choices) * levels
-    weights = np.column_stack([np.full(count, count**-0.5), shrunk]).astype(values.dtype)
-    estimate = (weights @ np.vstack([denoised[:1], basis])).reshape(values.shape)
-    shown = basis[:_SHOWN] * (1 if items.places is None else flat(items.places))
-    return estimate, unit_columns(shown.T).T.reshape(len(shown), *values.shape[1:])
-
-
-def _detail_axes(mixes: Array) -> Array:
-    """The rotation that gathers the components' edges and peaks into as few of them as it can."""
-    mixes = halved(mixes)
-    steps = np.hstack([flat(np.diff(mixes, axis=axis)) for axis in range(2, mixes.ndim)])
-    axes: Array = np.linalg.eigh(steps @ steps.T)[1][:, ::-1]
-    return axes
-
-
-def _shrunk(scores: Array, dimensions: Array, choices: Choices) -> Array:
-    """Scores of unit noise, on components that were fitted in so many dimensions."""
-    count, energies = len(scores), np.vecdot(scores.T, scores.T)
-    shares = spiked_share(energies, count - 1, dimensions)
-    shrunk: Array = scores * shares
-    if (smooth := choices.once("smooth scores", lambda: _are_smooth(scores))).any():
-        series = Whitened(scores[:, smooth].T[:, None, None])
-        change = choices.removed("scores", SureShrink(), series, Setting((count,), shifts=4), SERIAL)
-        # What the share takes beyond James–Stein's is for the error in the component, which is still there.
-        beyond = shares / spiked_share(energies, count - 1, 0).clip(1e-6)
-        shrunk[:, smooth] = (series.values - change)[:, 0, 0].T * beyond[smooth]
-    return shrunk
-
-
-def _are_smooth(scores: Array) -> Array:
-    """The components whose scores change slowly from item to item, as they do along time or wavelength."""
-    if len(scores) < _ORDERED_ITEMS:
-        return np.zeros(scores.shape[1], bool)
-    bends = np.median(np.abs(np.diff(scores, 2, axis=0)), axis=0) / (0.6745 * math.sqrt(6))
-    smooth: Array = (bends < _MOST_BEND) & (scores.std(axis=0) > _LEAST_SPREAD * bends)
-    return smooth

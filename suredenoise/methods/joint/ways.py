@@ -9,9 +9,10 @@ from suredenoise.core.arrays import Array, Region, Shape
 from suredenoise.core.geometry import sample_regions
 from suredenoise.core.threads import SERIAL
 from suredenoise.methods.base import Setting
-from suredenoise.methods.joint.decomposition import flat
+from suredenoise.methods.joint.choices import Choices
+from suredenoise.methods.joint.decomposition import fitted_noise, flat, noise_edge
 from suredenoise.methods.joint.items import Items
-from suredenoise.methods.joint.shared import Choices, Principal
+from suredenoise.methods.joint.shared import Principal
 from suredenoise.methods.rules.sureshrink import SureShrink
 from suredenoise.noise import Whitened
 
@@ -60,11 +61,9 @@ def best_way(items: Items, principal: Principal) -> Way:
 def _mixes(part: Items, principal: Principal, fitted_on: Items) -> tuple[Whitened, Array]:
     """The mean and the components in a part, and its share of their loadings' degrees of freedom."""
     count, rank = principal.loadings.shape
-    product = count * fitted_on.size * (fitted_on.edge / (count**0.5 + fitted_on.size**0.5) ** 2) ** 2
-    # A component near the edge is mostly fitted to noise, which adds 2np over its true energy.
-    middle = principal.energies[:rank] - (fitted_on.edge - 2 * math.sqrt(product))
-    true = (middle + np.sqrt((middle**2 - 4 * product).clip(0))) / 2
-    dof = np.append(0, count - rank + 2 * product / true) * part.size / fitted_on.size
+    unit = fitted_on.bulk.edge / noise_edge(count, fitted_on.size)
+    extra = fitted_noise(principal.energies[:rank] / unit, count, fitted_on.size)
+    dof = np.append(0, count - rank + 2 * extra) * unit * part.size / fitted_on.size
     return part.mixed(
         np.column_stack([np.full(count, count**-0.5, part.values.dtype), principal.loadings])
     ), dof
