@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from suredenoise.batch.discovery import STREAM, Task
-from suredenoise.batch.outcome import Outcome, as_record, failure
+from suredenoise.batch.outcome import Outcome, as_record, failure, unwritable
 from suredenoise.batch.settings import Settings
 from suredenoise.core.interrupts import interrupts_held
 from suredenoise.io import FileError
@@ -76,6 +76,7 @@ class Journal:
         self._tasks, self._settings = tasks, settings
         self._name = TEMPORARY_PREFIX + os.urandom(8).hex()
         self._folders = {folder: folder.resolve() for folder in {task.target.parent for task in self._tasks}}
+        self._closed = {name for name, folder in self._folders.items() if not _is_open(folder)}
         self._stream: BinaryIO | None = None
         self._unwritten: list[dict[str, Any]] = []
         pattern = f"{TEMPORARY_PREFIX}*{_SUFFIX}"
@@ -133,6 +134,8 @@ class Journal:
             if key in self._finished and task.source.resolve() == task.target.resolve():
                 return Outcome(*names, "skipped", notes=(_ONCE,))
             replaces = True
+        if task.target.parent in self._closed:  # Better now than after a long job.
+            return Outcome(*names, "failed", f"cannot write {task.target}: its folder cannot be written to")
         draft = Path(self._folders[task.target.parent], self._name, task.target.name)
         return replace(task, draft=draft, replaces=replaces)
 
@@ -144,7 +147,9 @@ class Journal:
                     self._unwritten.append(self._line(task, task.draft, as_record(outcome, self._settings)))
                     self._flush(task)
                     publish(task.draft, task.target, task.replaces)
-                except (OSError, FileError) as error:
+                except OSError as error:
+                    outcome = failure(task, unwritable(task, error))
+                except FileError as error:
                     outcome = failure(task, error)
             self.outcomes[outcome.input] = outcome
 
@@ -186,6 +191,12 @@ class Journal:
     def _remove_drafts(self, name: str) -> None:
         for folder in self._folders.values():
             shutil.rmtree(folder / name, ignore_errors=True)
+
+
+def _is_open(folder: Path) -> bool:
+    """Whether files can be made in a folder, which may have to be made first."""
+    nearest = next(filter(os.path.lexists, (folder, *folder.parents)), folder)
+    return os.path.isdir(nearest) and os.access(nearest, os.W_OK)  # noqa: PTH112
 
 
 def _is_empty_folder(path: Path) -> bool:

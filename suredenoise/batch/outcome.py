@@ -97,6 +97,11 @@ def failure(task: Task, error: Exception) -> Outcome:
     return Outcome(*names, "failed", str(error) if expected else f"unexpected {error!r}")
 
 
+def unwritable(task: Task, error: OSError) -> FileError:
+    """The system's own message would name the draft, or seem to be about the input."""
+    return FileError(f"cannot write {task.target}: {(error.strerror or str(error)).lower()}")
+
+
 def attempt(step: Callable[..., Outcome], task: Task, *arguments: Any) -> Outcome:
     """The outcome of a task's last step, or of its failure."""
     try:

@@ -11,7 +11,7 @@ import numpy as np
 from suredenoise.api import analyze, analyze_each
 from suredenoise.batch.given_noise import has_own_noise, noise_arguments
 from suredenoise.batch.hints import through_time
-from suredenoise.batch.selection import Selection, select
+from suredenoise.batch.selection import Selection, require_items, select
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.streaming import Streaming, with_alpha
 from suredenoise.core.layout import Layout
@@ -49,6 +49,8 @@ class Denoised:
 
 def denoise_part(part: Record, settings: Settings, runner: Runner, streaming: Streaming) -> Denoised:
     selection = select(part, settings)
+    if settings.joint:
+        require_items(selection)
     run = streaming.analyze if isinstance(selection.data, LazyArray) else analyze
     noise = noise_arguments(part, selection, settings)
     (result,) = _by_stretch(lambda *a, **k: [run(*a, **k)], part, selection, noise, settings, runner)

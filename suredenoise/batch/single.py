@@ -7,7 +7,7 @@ from pathlib import Path
 
 from suredenoise import io
 from suredenoise.batch.discovery import STREAM, Task
-from suredenoise.batch.outcome import ArrayOutcome, Outcome, failure
+from suredenoise.batch.outcome import ArrayOutcome, Outcome, failure, unwritable
 from suredenoise.batch.parts import Denoised, denoise_part
 from suredenoise.batch.rounding import allow_for_rounding
 from suredenoise.batch.settings import Settings
@@ -97,10 +97,15 @@ def write_task(
     else:
         dtype, results, remarks = allow_for_rounding(task.target, denoised, done, settings.dtype)
         done[:] = [replace(part, result=result) for part, result in zip(done, results, strict=True)]
-        # A cluster runs a task again if its worker dies, and may find the first attempt's draft.
-        written = io.write(
-            task.draft, denoised, dtype=dtype, overwrite=True, history=settings.history, mapper=mapper
-        )
+        try:
+            # A cluster runs a task again if its worker dies, and may find the first attempt's draft.
+            written = io.write(
+                task.draft, denoised, dtype=dtype, overwrite=True, history=settings.history, mapper=mapper
+            )
+        except FileError as error:
+            if isinstance(error.__cause__, OSError) and error.__cause__.strerror:
+                raise unwritable(task, error.__cause__) from error
+            raise
     notes = [note for part in done for note in (*part.result.notes, *part.notes)]
     return Outcome(
         str(task.source),

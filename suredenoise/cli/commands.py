@@ -1,5 +1,6 @@
 """The group of commands."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,9 +9,15 @@ from suredenoise import __version__
 from suredenoise.cli.compare import compare
 from suredenoise.cli.denoise import denoise
 from suredenoise.cli.terminal import INTERRUPTED, say
+from suredenoise.core.text import printable
 
 
 class _Commands(click.Group):
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in self.commands and Path(args[0]).exists():
+            ctx.fail(f"name the command first: suredenoise denoise {printable(args[0])}")
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

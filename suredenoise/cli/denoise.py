@@ -99,6 +99,8 @@ def denoise(
     replaceable, read = settings.overwrite or settings.skip_existing, [*map(Path, inputs), *companions]
     check_figure(plot, replaceable, read)
     check_new(report, "--report", replaceable, read)
+    if plot and plot == report:
+        raise click.UsageError("--plot and --report need different names")
     try:
         earlier = read_report(report) if report and settings.skip_existing and report.exists() else []
         tasks = find_tasks(list(inputs), output, [path for path in (*companions, report, plot) if path])

@@ -43,7 +43,9 @@ def describe_file(outcome: Outcome) -> Iterator[str]:
 def _rows(array: ArrayOutcome) -> Iterator[tuple[str, str]]:
     if changed := _series(array):
         yield changed
-    elif len(array.shape) > 2 and array.axes != "YXS":
+    elif array.axes == "??" and len(array.transformed_axes) == 2:
+        yield "axes", f"both of {array.shape}, as one image; for a signal in each row, give --axes -1"
+    elif array.axes == "??" or (len(array.shape) > 2 and array.axes != "YXS"):
         axes = ", ".join(array.axes[axis].replace("?", str(axis)) for axis in array.transformed_axes)
         yield "axes", f"{axes or 'none'} of {array.axes.strip('?')} {array.shape}".replace("  ", " ")
     for topic, text in array.summary.items():

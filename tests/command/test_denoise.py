@@ -207,6 +207,23 @@ def test_wrong_usage_names_its_cause_and_writes_nothing(run, options, cause):
     assert [path.name for path in Path().iterdir()] == ["a.png"]
 
 
+@pytest.mark.parametrize(
+    ("line", "status", "told"),
+    [
+        ("denoise a.npy", 0, "as one image; for a signal in each row, give --axes -1"),
+        ("denoise a.npy --joint", 1, "such as --axes -1"),
+        ("denoise a.npy --axes YX", 1, "no names for its axes; give numbers from 0 to 1"),
+        ("denoise a.npy --channel-axis 2", 1, "--channel-axis 2"),
+        ("denoise a.npy -o a.npy/b.npy", 1, "cannot write a.npy"),
+        ("denoise a.npy --plot p.png --report p.png", 2, "different names"),
+        ("a.npy", 2, "suredenoise denoise a.npy"),
+    ],
+)
+def test_a_newcomer_is_told_the_way(run, line, status, told):
+    np.save("a.npy", noisy(photo(32), 5))
+    assert told in run(line, status).output
+
+
 def test_every_shared_file_is_denoised_or_has_nothing_to_denoise(run, data_dir):
     causes = ("to denoise", "rounding to integers", "no series")
     for folder in ("pngsuite", "tiff", "jpeg", "fits", "nifti", "signals"):
