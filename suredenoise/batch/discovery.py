@@ -4,6 +4,7 @@ import glob
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
@@ -66,7 +67,7 @@ def find_tasks(inputs: list[str], output: str | None, reserved: list[Path]) -> l
             f"-o must be a folder when the input is a folder, a pattern or several files, not {output}"
         )
 
-    root = os.path.commonpath([_key(entry.root) for entry in found])
+    root = os.path.commonpath([_key(root) for root in {entry.root for entry in found}])
     folder = None if output is None else _key(Path(output))
 
     def target(path: Path) -> Path:
@@ -177,11 +178,18 @@ def _walk(folder: Path, root: Path, above: tuple[str, ...] = ()) -> Iterator[_Fo
 
 
 def _without_clashes(tasks: list[Task], reserved: list[Path]) -> list[Task]:
-    owners: dict[str, Path | None] = {os.path.realpath(task.source): task.source for task in tasks}
-    owners.update(dict.fromkeys(map(os.path.realpath, reserved)))
+    real_folder = cache(os.path.realpath)
+
+    def real(path: Path) -> str:
+        folder, name = os.path.split(path)
+        is_plain = name not in ("", "..", ".") and not path.is_symlink()
+        return os.path.join(real_folder(folder), name) if is_plain else os.path.realpath(path)  # noqa: PTH118
+
+    owners: dict[str, Path | None] = {real(task.source): task.source for task in tasks}
+    owners.update(dict.fromkeys(map(real, reserved)))
     checked = []
     for task in tasks:
-        owner = owners.setdefault(os.path.realpath(task.target), task.source)
+        owner = owners.setdefault(real(task.target), task.source)
         clash = f"its output {task.target} is also " + (
             f"that of, or is, {owner}" if owner else "the report or plot"
         )

@@ -176,7 +176,9 @@ class Journal:
             if is_reported and not owes_files:
                 own.unlink(missing_ok=True)
         if is_complete and is_reported:
-            needed = {entry.journal for entry in self._entries if entry.output not in self._keys}
+            # A run with neither option only finds that the outputs exist, and settles nothing.
+            settled = self._keys if self._settings.overwrite or self._settings.skip_existing else set()
+            needed = {entry.journal for entry in self._entries if entry.output not in settled}
             for journal in set(self._earlier) - needed:
                 with suppress(OSError):
                     self._clear_away(journal)

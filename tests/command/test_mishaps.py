@@ -121,6 +121,7 @@ def test_finishing_replaces_only_the_files_that_the_run_was_to_replace(run, once
     interrupt_after(0)
     run("denoise in -o out --sigma 20 -j 1 --overwrite", status=130)
     Path("out/7.png").write_text("put here since")
+    run("denoise in -o out", status=1)
     run("denoise in -o out --sigma 20 -j 1 --skip-existing")
     assert contents("out") == once | {"7.png": b"put here since"}
 
