@@ -126,6 +126,6 @@ def _frame(frame: Any, argument: str, axes: Any, like: Contents | None) -> Conte
     notes = [f"Columns that are no measured series were left as they are: {', '.join(left[:12])}."] * bool(
         left
     )
-    if series.selection.axis and axes is None:
+    if series.choice.axis and axes is None:
         notes.append("Each row is a spectrum, and was denoised along itself.")
-    return Contents(series.values, series.put, (), series.selection.axis, series.labels, tuple(notes), series)
+    return Contents(series.values, series.put, (), series.choice.axis, series.labels, tuple(notes), series)

@@ -51,6 +51,7 @@ WORDS = ["lamp", "slit", "gain", "dwell", "bias", "focus", "grating", "laser", "
 KEYS = [f"{a}_{b}" for a in WORDS[:6] for b in WORDS]
 KINETICS = np.outer(np.exp(-np.arange(40) / 15), peaks(300, 0)) + RNG.normal(0, 0.01, (40, 300))
 SORTED = np.outer(np.linspace(1, 3, 30), peaks(60, 0)) + RNG.normal(0, 0.01, (30, 60))
+DECAY = 1e3 / (1 + (INDEX / 9) ** 3)
 GRID = np.divmod(np.arange(144), 12)
 
 ROWS = {
@@ -104,6 +105,8 @@ ROWS = {
     "two regions": f"id,{joined([*NM, *(NM + 900)], '{}')}\n"
     + lines("s{},{}", range(10), across(spectra(10, 120))),
     "heartbeats": lines("{},{:.18e}", across(spectra(60, 187), "@{:.18e}"), np.repeat([0.0, 1.0, 2.0], 20)),
+    "numbered with a class last": f"{joined(range(1, 62), 'V{}')}\n"
+    + lines("{},{}", across(spectra(40, 60)), RNG.integers(1, 4, 40)),
     "sparse counts": f"pixel,{joined(INDEX * 0.01 + 0.5, '{:.2f}')}\n"
     + lines("{},{}", range(30), across(RNG.poisson(np.abs(spectra(30, N, 0)) * 2), "@{}")),
 }
@@ -150,7 +153,12 @@ COLUMNS = {
     "a list of peaks after": XY
     + "\nPeaks\n"
     + lines("{:.1f}\t{:.3f}", np.sort(RNG.uniform(300, 400, 12)), RNG.exponential(1, 12)),
+    "settings like the counts": "SCAN\n10.00\n155.00\n0.020\n1.54056\n60\n0.600\nSCANDATA\n"
+    + lines("@{}", RNG.poisson(peaks(N, 0, 200, 25))),
     # Wrapped
+    "a narrow peak on a line's end": in_lines(
+        RNG.poisson(50 + 4000 * np.exp(-(((INDEX - 79) / 1.5) ** 2))), 10, " @{}"
+    ),
     "eight counts a line": "BANK 1 200 25 CONST 1000 2 0 0\n" + in_lines(COUNTS, 8, " @{:7d}"),
     "five a line and a short last": "NPTS= 198, DT= .02 SEC\n"
     + in_lines(wave(198, 0.1, 0, period=30), 5, " @{:.6E}"),
@@ -207,6 +215,12 @@ COLUMNS = {
     + lines("{:.2f},@{},{:.3f}", 10 + INDEX / 50, COUNTS, np.sqrt(COUNTS)),
     "unnamed errors": lines(
         "{:.3f} @{:.4f} {:.4f}", 2450000 + INDEX / 50, wave(N, 0.02, 12, 0.3), RNG.normal(0.02, 0.001, N)
+    ),
+    "errors over decades": lines(
+        "{:.4f} @{:.5e} {:.3e}", INDEX / 500, DECAY * RNG.normal(1, 0.002, N), 0.05 * DECAY**0.8
+    ),
+    "tenfold dilutions": lines(
+        "{} {}", INDEX, across(np.outer(peaks(N, 0), [100, 10, 1]) + RNG.normal(0, 0.03, (N, 3)), by=" ")
     ),
     "means with their spread": "month,ppm,days,spread\n"
     + lines(
@@ -331,6 +345,18 @@ REFUSED = {
             np.repeat(["a", "b", "c"], 50),
         ),
         "no series",
+    ),
+    "specimens sorted by a numbered kind": (
+        lines(
+            "{:.1f},{:.1f},{}",
+            *RNG.normal(np.repeat([[2, 4, 6], [11, 12, 15]], 50, 1), 0.3),
+            np.repeat([0, 1, 2], 50),
+        ),
+        "no series",
+    ),
+    "full-width digits": (
+        XY.replace("@", "").replace("\t0.", "\t\N{FULLWIDTH DIGIT ZERO}.", 1),
+        "line 1.*digits",
     ),
     "events": (
         "time,energy\n"

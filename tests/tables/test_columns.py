@@ -83,9 +83,9 @@ def test_breaks(axis, breaks):
 def test_columns_and_error_bars_by_name_or_number():
     table = {"t": INDEX, "A (mV)": NOISE, "b": -NOISE, "s": abs(NOISE)}
     assert select(table, columns=("3", "a")).indices == (2, 1)
-    selection = select(table, sigma_columns=("s",))
-    assert selection.indices == (1, 2)
-    assert_array_equal(selection.sigma, abs(selection.data))
+    choice = select(table, sigma_columns=("s",))
+    assert choice.indices == (1, 2)
+    assert_array_equal(choice.sigma, abs(choice.data))
 
 
 @pytest.mark.parametrize(

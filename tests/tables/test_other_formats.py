@@ -6,11 +6,13 @@ import zipfile
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from openpyxl.chart import LineChart, Reference
 from openpyxl.styles import Font
+from tables.exports import ROWS
 
 from suredenoise.io.record import FileError, ReadOptions, Record
 from suredenoise.io.tables import parquet, text, xlsx
@@ -161,3 +163,32 @@ def test_a_damaged_file_is_named(tmp_path, suffix):
     path.write_bytes(b"PK not really")
     with pytest.raises(FileError, match="not a readable"):
         read(path)
+
+
+@pytest.mark.parametrize("first", ["2024-01-01T00:00:00.000000001", "1500-01-01T00:00:00.000001"])
+def test_parquet_keeps_its_int96_times(tmp_path, first):
+    times = np.datetime64(first) + np.arange(N).astype("m8[h]")
+    pq.write_table(
+        pa.table({"when": times, "y": Y}),
+        tmp_path / "in.parquet",
+        use_deprecated_int96_timestamps=True,
+        store_schema=False,
+    )
+    after = pq.ParquetFile(
+        halve(tmp_path / "in.parquet", "out.parquet"),
+        coerce_int96_timestamp_unit=np.datetime_data(times.dtype)[0],
+    )
+    assert after.schema.column(0).physical_type == "INT96"
+    assert_array_equal(after.read()["when"].to_numpy(), times)
+    assert_array_equal(after.read()["y"], Y / 2)
+
+
+@pytest.mark.parametrize("suffix", [".tsv", ".xlsx", ".parquet"])
+def test_spectra_as_rows_in_each_format(tmp_path, suffix):
+    source = tmp_path / "in.csv"
+    source.write_text(ROWS["R's X400"].replace("@", ""))
+    result = halve(halve(source, "middle" + suffix), "out" + suffix)
+    readers = {".tsv": pd.read_table, ".xlsx": pd.read_excel, ".parquet": pd.read_parquet}
+    before, after = pd.read_csv(source), readers[suffix](result)
+    assert_allclose(after.iloc[:, 1:-1], before.iloc[:, 1:-1] / 4, atol=1e-5)
+    assert_array_equal(after.iloc[:, [0, -1]], before.iloc[:, [0, -1]])

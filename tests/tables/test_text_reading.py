@@ -247,3 +247,44 @@ def test_a_damaged_table_keeps_its_bytes_or_is_refused(damage):
     else:
         assert text.render(record) == content
         assert text.render(record.with_data(*(part.data + 1 for part in record.parts))) != content
+
+
+@pytest.mark.parametrize(
+    ("line", "scale"), [("{i},25, {y:.2f}", 1), ("{i},25 {y:.2f}", 1), ("{i},{y:.0f}", 0)]
+)
+def test_the_count_of_jcamp_points_tells_what_commas_are(line, scale):
+    content = JCAMP.format("(XY..XY)", rows(line).replace(".", ",")).replace("##XY", f"##NPOINTS={N}\n##XY")
+    record = parse(content)
+    assert_array_equal(record.positions, np.arange(N) + 0.25 * scale)
+    assert_array_equal(record.data[:, 0], Y.round(2 * scale))
+    assert_allclose(parse(text.render(record.with_data(record.data / 3))).data, record.data / 3, atol=1e-4)
+
+
+def test_jcamp_commas_that_no_count_explains_are_refused():
+    with pytest.raises(FileError, match="--decimal"):
+        parse(JCAMP.format("(XY..XY)", rows("{i},25, {y:.2f}").replace(".", ",")))
+
+
+@pytest.mark.parametrize("form", ["(XY..XY), PEAKS", "(XY..XY)"])
+def test_a_jcamp_list_of_peaks_is_no_series(form):
+    content = JCAMP.format(form, rows("{x}, {y}"))
+    with pytest.raises(NoTable, match="peaks"):
+        parse(content if "PEAKS" in form else content.replace("##XY", "##DATA CLASS= PEAK TABLE\n##XY"))
+
+
+@pytest.mark.parametrize("form", ["(X++(Y..Y))", "(XY..XY)"])
+def test_jcamp_lines_stay_within_80_characters(form):
+    x, y = 400 + 2 * np.arange(N), (Y + 200).round()
+    if form == "(XY..XY)":
+        lines = ["; ".join(f"{x[k]},{y[k]:.0f}" for k in range(i, i + 8)) for i in range(0, N, 8)]
+    else:
+        lines = [f"{x[i]}" + "".join(f" {v:.0f}" for v in y[i : i + 18]) for i in range(0, N, 18)]
+    record = parse(JCAMP.format(form, "\n".join([*lines, ""])).replace("\n", "\r\n"))
+    written = text.render(record.with_data(record.data / 7))
+    assert max(map(len, written.split(b"\r\n"))) <= 80
+    assert_allclose(parse(written).data[:, 0], y / 7, atol=1e-4)
+    assert_allclose(parse(written).positions, x)
+    if form != "(XY..XY)":
+        cells = [line.split() for line in written.splitlines()[3:-1]]
+        starts = np.cumsum([0, *(len(line) - 1 for line in cells[:-1])])
+        assert [float(line[0]) for line in cells] == x[starts].tolist()

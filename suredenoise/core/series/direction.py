@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -18,7 +19,10 @@ DECISIVE = 1.5
 """The least evidence that settles the direction."""
 
 _NUMBER = re.compile(r"((?:^[-+])?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?)")
+_THOUSANDS = re.compile(r"(?<=\d)(,(?=\d{3}\.)|\.(?=\d{3},)|[ '](?=\d{3}\b))")
 _SERIES_TRIED = 64
+_LONGEST_LINE = 24
+"""The most values that a program wraps into one line."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +37,8 @@ class Span:
 
 def numbered_span(names: Sequence[str]) -> Span | None:
     """The longest run of names that differ only in their numbers, such as ``400 nm`` or ``band7``."""
-    parts = [_NUMBER.split(name.replace("\N{MINUS SIGN}", "-")) for name in names]
+    plain = (unicodedata.normalize("NFKC", name).replace("\N{MINUS SIGN}", "-") for name in names)
+    parts = [_NUMBER.split(_THOUSANDS.sub("", name)) for name in plain]
     runs = (list(run) for words, run in groupby(range(len(names)), lambda i: parts[i][::2]) if len(words) > 1)
     run = max(runs, key=len, default=[])
     if len(run) < SHORTEST_AXIS:
@@ -59,19 +64,19 @@ def find_span(columns: Columns, roles: Array, *, insist: bool) -> Span | None:
     """The columns that a row's spectrum would take. Those with names of their own are separate things."""
     usable = ~columns.among([*columns.others, *columns.fixed])
     named = numbered_span([name if use else "" for name, use in zip(columns.names, usable, strict=True)])
-    if named:
+    if named and named.physical:
         return named
     runs = (list(run) for use, run in groupby(range(len(usable)), usable.__getitem__) if use)
-    run = np.array(max(runs, key=len, default=[]), np.intp)
+    run = named.columns if named else np.array(max(runs, key=len, default=[]), np.intp)
     if len(run) < SHORTEST_AXIS:
         return Span(run) if insist and len(run) else None
-    if not insist and len({columns.names[i] for i in run}) > len(run) / 2:
+    if not (insist or named) and len({columns.names[i] for i in run}) > len(run) / 2:
         return None
     block = sample(columns.numbers[run].T, _SERIES_TRIED)
     described = np.isin(roles[run], [Role.TIME, Role.AXIS, Role.RAMP, Role.CODE, Role.SETTING, Role.FLAG])
     described &= described.mean() < 0.5
-    start, end = _foreign(block, described), _foreign(block[:, ::-1], described[::-1])
-    return Span(run[start : len(run) - end])
+    own = slice(_foreign(block, described), len(run) - _foreign(block[:, ::-1], described[::-1]))
+    return Span(run[own], named.positions[own] if named and named.positions is not None else None)
 
 
 def _foreign(block: Array, described: Array) -> int:
@@ -105,13 +110,15 @@ def evidence_for_rows(columns: Columns, span: Span, axis: Axis | None) -> tuple[
 def is_wrapped(block: Array) -> bool:
     """Whether one series fills the rows like prose, so that each row goes on from the end of the last."""
     block = block[np.isfinite(block).all(axis=1)]
-    if len(block) < 4 or block.shape[1] < 2 or not block.any():
+    if len(block) < 4 or not 2 <= block.shape[1] <= _LONGEST_LINE or not block.any():
         return False
     block = block / np.abs(block).max()
-    seam, within, down = (
-        np.mean(np.square(steps))
-        for steps in (block[1:, 0] - block[:-1, -1], np.diff(block), np.diff(block, axis=0))
+    seam = np.mean(np.square(block[1:, 0] - block[:-1, -1]))
+    within, down = (np.mean(np.square(np.diff(block, axis=axis)), axis=0) for axis in (1, 0))
+    # One peak may lie on a seam, so the steps just beside the seams count too.
+    goes_on = seam < 4 * max(within.mean(), *within[[0, -1]]) and seam < 0.6 * max(
+        down.mean(), *down[[0, -1]]
     )
     # Separate spectra have their peaks in the same columns. A wrapped series has them anywhere.
     lined_up = block.mean(axis=0).var() > max(4 / len(block), 0.02) * block.var(axis=1).mean()
-    return bool(seam < 4 * within and max(seam, within) < 0.6 * down and not lined_up)
+    return bool(goes_on and within.mean() < 0.6 * down.mean() and not lined_up)

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from suredenoise.core.arrays import Array
-from suredenoise.core.series.roles import KEY_ROWS, Columns
-from suredenoise.core.series.selection import (
+from suredenoise.core.series.choice import (
+    Choice,
     MixedSeries,
     NoSeries,
-    Selection,
     TwoReadings,
+    choose_series,
     direction_of,
-    select_series,
 )
+from suredenoise.core.series.roles import KEY_ROWS, Columns
 
 
 def numeric_places(frame: Any) -> list[int]:
@@ -34,15 +34,15 @@ def as_array(frame: Any) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class FrameSeries:
-    """A frame, and the choice among its columns. The `selection` counts the index as a first column."""
+    """A frame, and the choice among its columns. The `choice` counts the index as a first column."""
 
     frame: Any
-    selection: Selection
+    choice: Choice
 
     @classmethod
     def of(cls, frame: Any, argument: str, axes: Any) -> "FrameSeries":
         try:
-            return cls(frame, select_series(_columns(frame), direction_of(axes), in_order=True))
+            return cls(frame, choose_series(_columns(frame), direction_of(axes), in_order=True))
         except NoSeries as cause:
             raise ValueError(
                 f"{argument}: {cause}; pass the Series or array that is to be denoised"
@@ -56,7 +56,7 @@ class FrameSeries:
 
     @cached_property
     def places(self) -> list[int]:
-        return [index - 1 for index in self.selection.indices]
+        return [index - 1 for index in self.choice.indices]
 
     @cached_property
     def _complex(self) -> Array:
@@ -66,11 +66,11 @@ class FrameSeries:
     @property
     def _is_split(self) -> bool:
         """Beside real columns, which would take on a phase, a complex one goes as two real ones."""
-        return bool(self._complex.any() and not self._complex.all() and not self.selection.axis)
+        return bool(self._complex.any() and not self._complex.all() and not self.choice.axis)
 
     @property
     def labels(self) -> tuple[str, ...]:
-        labels = self.selection.labels
+        labels = self.choice.labels
         return labels + tuple(
             f"{labels[k]} (imaginary)" for k in np.flatnonzero(self._complex & self._is_split)
         )
@@ -81,20 +81,20 @@ class FrameSeries:
         if len(numeric) != len(own) or len(frame) != len(self.frame):
             return as_array(frame.iloc[:, numeric])
         block = as_array(frame.iloc[:, np.array(numeric)[np.searchsorted(own, self.places)]])
-        block = block if self.selection.rows is None else block[self.selection.rows]
+        block = block if self.choice.rows is None else block[self.choice.rows]
         return np.hstack([block.real, block.imag[:, self._complex]]) if self._is_split else block
 
     @cached_property
     def values(self) -> Array:
         """The series, with NaN for the codes of missing data, and with angles unwound."""
-        block, data = self.take(self.frame), self.selection.data
+        block, data = self.take(self.frame), self.choice.data
         if self._complex.any() or np.array_equal(block, data, equal_nan=True):
             return block
         return data.astype(np.result_type(block, np.float32))
 
     def put(self, values: Array) -> Any:
         """This frame with new values. Each column stays real or complex, and nullable if it was."""
-        frame, rows = self.frame, slice(None) if self.selection.rows is None else self.selection.rows
+        frame, rows = self.frame, slice(None) if self.choice.rows is None else self.choice.rows
         if self._is_split:
             values, imaginary = values[:, : len(self.places)] + 0j, values[:, len(self.places) :]
             values[:, self._complex] += 1j * imaginary
@@ -102,7 +102,7 @@ class FrameSeries:
             block = as_array(frame.iloc[:, self.places]).astype(values.dtype)
             block[rows] = values
         else:
-            block = self.selection.whole_columns(*self.selection.changes(values))[1].astype(values.dtype)
+            block = self.choice.whole_columns(*self.choice.changes(values))[1].astype(values.dtype)
         dtypes = frame.dtypes.iloc[self.places].tolist()
         new = type(frame)(block, index=frame.index)
         if len(set(dtypes)) > 1 or not isinstance(dtypes[0], np.dtype):

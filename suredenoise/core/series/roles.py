@@ -12,7 +12,7 @@ from suredenoise.core.arrays import Array
 from suredenoise.core.layout import SHORTEST_AXIS
 from suredenoise.core.series.sentinels import mask_sentinels
 from suredenoise.core.series.timeline import positions
-from suredenoise.core.series.traits import Traits, medians
+from suredenoise.core.series.traits import Traits
 
 KEY_ROWS = 256
 """How much of a column of text is looked at."""
@@ -20,13 +20,15 @@ KEY_ROWS = 256
 TIME = re.compile(
     r"\b(t|time|times|timestamp|date|datetime|epoch|elapsed|utc|m?jd|zeit|datum|temps|tiempo)\b"
 )
-CALENDAR = re.compile(r"(year|month|day|hour|minute|second)s?|yr|yy|yyyy|mon|mo|dd|doy|week|weekday|hh")
+CALENDAR = re.compile(
+    r"(year|month|day|hour|minute|second)s?|yr|yy|yyyy|mon|mo|dd|doy|quarter|week|weekday|hh"
+)
 _AXIS = re.compile(r"\b(x|wave|wavelength|wavenumber|lambda|shift|freq|frequency|theta|angle|depth|mz|ppm)\b")
 _CLOCK_PART = re.compile(r"h|hr|m|mm|min|s|ss|sec")
 _CODE = re.compile(r"\b(id|flags?|status|state|code|qc|mode|label|class|serial)\b")
 _ERROR_BAR = re.compile(r"\b(sigma|std|stdev|stddev|sdev|e?sd|stderr|[xy]?err|error|unc|uncertainty)\b")
 _FEW_LEVELS = 12
-_SMOOTH = 0.4
+_SMOOTH = 0.1
 """A roughness below this shows a signal that stands well above its noise."""
 
 
@@ -179,7 +181,8 @@ def _is_flag(traits: Traits) -> Array:
         levels, counts = np.unique(traits.values[row][~np.isnan(traits.values[row])], return_counts=True)
         common = levels[counts > counts.sum() / 50]
         scattered = np.ptp(common) > 2 * (len(common) - 1) * np.diff(levels).min()
-        flat = min(counts[0], counts[-1]) > 0.7 * counts.mean() and not traits.resembles[row]
+        ends = counts[[0, -1]] / counts.mean()
+        flat = ends.min() > 0.5 and ends.mean() > 0.7 and not traits.resembles[row]
         flags[row] = scattered or (traits.whole[row] and (flat or len(levels) == 2))
     return flags
 
@@ -219,34 +222,42 @@ def _mark_leading_axis(columns: Columns, roles: Array) -> None:
 def _mark_companions(columns: Columns, roles: Array) -> None:
     """Find the columns that describe a measurement to their left: its error, or its number of samples."""
     traits = columns.traits
-    middle, skew = traits.quantile(0.5), traits.skew(0.02)
-    lopsided = (np.abs(skew) > 0.15 + 1.5 / np.sqrt(np.maximum(traits.count, 1))) & (
-        traits.roughness > _SMOOTH
-    )
-    lopsided &= traits.skew(0.1) * np.sign(skew) > 0.1
+    skew = traits.skew(0.02)
+    lopsided = np.abs(skew) > 0.15 + 1.5 / np.sqrt(np.maximum(traits.count, 1))
+    lopsided &= (traits.skew(0.1) * np.sign(skew) > 0.1) & (traits.roughness > 0.4) & (traits.count >= 64)
     recent: list[int] = []
     for i in np.flatnonzero(roles == Role.MEASURED).tolist():
         for j in recent if traits.low[i] >= 0 else ():
-            if max(traits.high[j], -traits.low[j]) / 4 < traits.high[i]:
-                continue
-            noise_sized = traits.noise[j] / 3 < middle[i] < 3 * traits.noise[j]
-            if traits.whole[i]:
-                if lopsided[i] and skew[i] < 0 and traits.roughness[j] < _SMOOTH:
-                    roles[i] = Role.TALLY
-            elif (noise_sized and (lopsided[i] or not columns.names[i])) or _is_root(traits, i, j):
+            # A statistic of each sample scatters to one side, with no trend, beside a mean that is smooth.
+            statistic = lopsided[i] and traits.roughness[j] < _SMOOTH
+            small = traits.high[i] < max(traits.high[j], -traits.low[j]) / 4
+            called_so = columns.words[j] and columns.words[i] == f"d {columns.words[j]}"  # I and dI
+            if traits.whole[i] and small and statistic and skew[i] < 0:
+                roles[i] = Role.TALLY
+            elif called_so or (
+                small and not traits.whole[i] and _is_error(traits, i, j, bool(columns.names[i]), statistic)
+            ):
                 roles[i] = Role.ERROR_BAR
         if roles[i] == Role.MEASURED:
             recent = [*recent[-1:], i]
 
 
-def _is_root(traits: Traits, error: int, counts: int) -> bool:
-    """Whether one column goes as the square root of another, which is the error of a count."""
-    positive = traits.values[counts] > 0
-    if not positive.any():
+def _is_error(traits: Traits, error: int, reading: int, named: bool, statistic: bool) -> bool:
+    """Whether a column has the size of another's noise, or was worked out from it. A name raises the bar."""
+    sizes = np.abs(traits.middle[[error, reading]])
+    if (statistic or not named) and traits.noise[reading] / 3 < sizes[0] < 3 * traits.noise[reading]:
+        return True
+    pairs = traits.values[[error, reading]]
+    logs = np.log(pairs[:, (pairs > 0).all(axis=0)])
+    if logs.shape[1] < traits.count[error] / 2 or not np.ptp(logs, axis=1).all():
         return False
-    ratios = traits.values[error, positive] / np.sqrt(traits.values[counts, positive])
-    departure = medians(np.abs(ratios - medians(ratios[None]))[None])[0]
-    return bool(departure * np.sqrt(abs(traits.quantile(0.5)[counts])) < 0.3 * traits.noise[error])
+    tie, slope = np.corrcoef(logs)[0, 1], logs[0].std() / logs[1].std()
+    if named:  # The error of a count is its square root.
+        return bool(tie > 0.99 and abs(slope - 0.5) < 0.05)
+    # A weaker spectrum of the same shape follows it too, but is noisier for its size.
+    return bool(
+        tie > 0.7 and sizes.all() and traits.noise[error] / sizes[0] < 1.5 * traits.noise[reading] / sizes[1]
+    )
 
 
 def find_axis(columns: Columns, roles: Array) -> Axis | None:
@@ -258,8 +269,9 @@ def find_axis(columns: Columns, roles: Array) -> Axis | None:
             values = values + times[1][1]
         return Axis(values, "", _is_regular(values), physical=True)
     ordered = np.isin(roles, [Role.TIME, Role.AXIS, Role.RAMP])
-    # A calendar's parts are no axis where they come round again, as months do.
-    ordered &= ~columns.named(CALENDAR, wholly=True) | (traits.one_way == 1) & (traits.moves > 0.5)
+    # Where a calendar has several parts, those that come round again, as months do, are no axis.
+    if (parts := columns.named(CALENDAR, wholly=True)).sum() > 1:
+        ordered &= ~parts | (traits.one_way == 1) & (traits.moves > 0.5)
     counts = (
         traits.whole
         & (traits.step < 1.001)

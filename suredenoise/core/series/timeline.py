@@ -84,5 +84,5 @@ def find_breaks(axis: Array) -> tuple[int, ...]:
     long = np.flatnonzero(steps > LONG_GAP * typical(steps))
     # The steps of a logarithmic axis grow long too, but gradually.
     beside = np.minimum(steps[np.abs(long - 1)], steps[np.where(long + 1 < len(steps), long + 1, long - 1)])
-    sudden = steps[long] > 2 * beside
+    sudden = steps[long] > 2.5 * beside
     return tuple(rows[moves[long[sudden]] + 1].tolist())

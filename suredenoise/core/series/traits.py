@@ -67,6 +67,10 @@ class Traits:
         return _quantile(self._ordered, share)
 
     @cached_property
+    def middle(self) -> Array:
+        return self.quantile(0.5)
+
+    @cached_property
     def whole(self) -> Array:
         return np.asarray(~np.any(self.values % 1 > 0, axis=1))
 
@@ -131,23 +135,29 @@ class Traits:
         return np.asarray(np.count_nonzero((sizes > least) & (sizes <= most), axis=1))
 
     @cached_property
-    def roughness(self) -> Array:
-        """Von Neumann's ratio, halved: 1 for values in no order, and near 0 where neighbours are alike.
-
-        It is taken as it is, which sees narrow peaks, and with clipped tails, which sees past wild values.
-        """
+    def _ratios(self) -> list[Array]:
+        """The roughness as it is, which sees narrow peaks, and with clipped tails, which sees past spikes."""
         values, ratios = self.values / self._size, []
         for share in (0, 0.05):
             low, high = (self.quantile(q)[:, None] / self._size for q in (share, 1 - share))
             here, following = np.clip(values, low, high), np.clip(values + self._steps, low, high)
             variance = _mean(np.square(here - _mean(here)[:, None])) * (high > low)[:, 0]
             ratios.append(_ratio(_mean(np.square(following - here)), 2 * variance, 1))
-        return np.asarray(np.fmin(*ratios))
+        return ratios
+
+    @cached_property
+    def roughness(self) -> Array:
+        """Half von Neumann's ratio: 1 for values in no order, and near 0 where neighbours are alike."""
+        return np.asarray(np.fmin(*self._ratios))
 
     @cached_property
     def resembles(self) -> Array:
-        """Whether neighbours are more alike than chance makes them: the ratio's deviation is 1/√n."""
-        return np.asarray(self.roughness < np.maximum(1 - 3 / np.sqrt(np.maximum(self.count, 1)), 0.25))
+        """Whether neighbours are more alike than chance makes them.
+
+        With light tails the roughness deviates from 1 by about 1/√n. Two outliers side by side can halve it.
+        """
+        clipped = self._ratios[1] < 1 - 3.3 / np.sqrt(np.maximum(self.count, 1))
+        return np.asarray(clipped | (self.roughness < 0.3))
 
     def skew(self, tail: float) -> Array:
         """From -1 to 1: how much further the upper tail reaches than the lower."""

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from suredenoise.core.arrays import Array
-from suredenoise.core.series.roles import Columns, words_of
-from suredenoise.core.series.selection import (
+from suredenoise.core.series.choice import (
+    Choice,
     MixedSeries,
     NoSeries,
-    Selection,
     TwoReadings,
+    choose_series,
     direction_of,
-    select_series,
 )
+from suredenoise.core.series.roles import Columns, words_of
 from suredenoise.io.record import FileError, ReadOptions, Record
 
 
@@ -24,11 +24,15 @@ class NoTable(FileError):
     """The file holds no table of measurements."""
 
 
+class InDoubt(FileError):
+    """A table can be read in two ways."""
+
+
 class NoSuchColumn(FileError):
     """An option names a column that the table does not have."""
 
 
-def select_columns(table: Columns, options: ReadOptions) -> Selection:
+def select_columns(table: Columns, options: ReadOptions) -> Choice:
     """The series that the options name, or else those that the values show.
 
     Raises
@@ -48,48 +52,48 @@ def select_columns(table: Columns, options: ReadOptions) -> Selection:
         raise FileError("a column cannot be in both --columns and --sigma-columns")
     try:
         # The letter C asks to smooth across the columns, whatever they hold.
-        selection = select_series(
+        choice = choose_series(
             table, direction_of(0 if "C" in (options.axes or ()) else options.axes), chosen, bars
         )
     except NoSeries as cause:
         raise NoTable(f"{cause}; to denoise it all the same, give --columns, or --axes 1 for rows") from None
     except MixedSeries as cause:
-        raise FileError(f"{cause}, or give --columns to denoise down the rows as they are") from None
+        raise InDoubt(f"{cause}, or give --columns to denoise down the rows as they are") from None
     except TwoReadings as cause:
-        raise FileError(
+        raise InDoubt(
             f"{cause}; give --axes 0 for a series in each column, --axes 1 for one in each row, "
             "or --axes 0,1 for an image"
         ) from None
-    return replace(selection, sigma=_error_bars(selection, bars)) if bars else selection
+    return replace(choice, sigma=_error_bars(choice, bars)) if bars else choice
 
 
-def changes(selection: Selection, data: Array) -> tuple[Array, Array]:
-    """`Selection.changes`, for values that a caller of `write` gives."""
-    if data.shape != selection.data.shape:
-        raise FileError(f"the table had shape {selection.data.shape}, but the new values have {data.shape}")
-    return selection.changes(data)
+def changes(choice: Choice, data: Array) -> tuple[Array, Array]:
+    """`Choice.changes`, for values that a caller of `write` gives."""
+    if data.shape != choice.data.shape:
+        raise FileError(f"the table had shape {choice.data.shape}, but the new values have {data.shape}")
+    return choice.changes(data)
 
 
 def as_record(
-    parts: Sequence[tuple[str, Selection]], format: str, metadata: Mapping[str, Any], left: Sequence[str] = ()
+    parts: Sequence[tuple[str, Choice]], format: str, metadata: Mapping[str, Any], left: Sequence[str] = ()
 ) -> Record:
     """One record for a file's named tables. `left` names the tables that are not among them."""
     first, *others = (
         Record(
-            selection.data.copy(),  # so that edits in place still count as changes
-            "CN" if selection.axis else "NC",
+            choice.data.copy(),  # so that edits in place still count as changes
+            "CN" if choice.axis else "NC",
             metadata,
             format,
             name,
-            selection.labels,
-            breaks=selection.breaks,
-            positions=selection.positions,
-            positions_label=selection.positions_label,
-            sigma=selection.sigma,
+            choice.labels,
+            breaks=choice.breaks,
+            positions=choice.positions,
+            positions_label=choice.positions_label,
+            sigma=choice.sigma,
         )
-        for name, selection in parts
+        for name, choice in parts
     )
-    columns = dict.fromkeys(f"{name} ({role})" for _, selection in parts for name, role in selection.left)
+    columns = dict.fromkeys(f"{name} ({role})" for _, choice in parts for name, role in choice.left)
     return replace(first, others=tuple(others), left=(*columns, *left))
 
 
@@ -119,13 +123,13 @@ def _find_all(wanted: Sequence[str] | None, table: Columns, option: str) -> list
     return indices
 
 
-def _error_bars(selection: Selection, bars: Sequence[int]) -> Array:
-    count = len(selection.indices)
+def _error_bars(choice: Choice, bars: Sequence[int]) -> Array:
+    count = len(choice.indices)
     if len(bars) not in (1, count):
         raise FileError(
             f"--sigma-columns names {len(bars)} columns; give one, or one for each of the {count} denoised"
         )
-    sigma = replace(selection, indices=tuple(bars)).take(selection.table.readings)
+    sigma = replace(choice, indices=tuple(bars)).take(choice.table.readings)
     if np.any(sigma < 0):
         row = np.argwhere(sigma < 0)[0, 0]
         raise FileError(f"--sigma-columns: the error bar in data row {row + 1} is negative")

@@ -39,6 +39,8 @@ def find_names(
             if not names and (grid.contents[line] == NUMBER or (width >= SHORTEST_AXIS and not spaced)):
                 continue
             break
+        if width == 2 and line and grid.contents[line] == grid.contents[line - 1] == TEXT | NUMBER:
+            break  # The last of a list of settings.
         # Words between blanks, or in a remark, may come to the right number by chance.
         by_chance = spaced or grid.contents[line] == COMMENT or header != line + 1
         if names and not _names_rather_than(cells, names, bool(grid.contents[line] & VALUE), by_chance):
@@ -61,7 +63,7 @@ def _names_rather_than(upper: list[str], lower: list[str], numeric: bool, by_cha
     if all(units) or 2 * len(set(lower)) <= len(lower) + 1:
         return True
     distinct = len(set(upper)) == len(upper) and all(upper[1:])
-    return distinct and not (numeric or names_time) and (2 * sum(units) >= len(units) or not by_chance)
+    return distinct and not (numeric or names_time) and (any(units) or not by_chance)
 
 
 def _is_sweep(values: Array) -> bool:

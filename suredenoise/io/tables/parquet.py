@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from suredenoise.core.arrays import Array
+from suredenoise.core.series.choice import Choice
 from suredenoise.core.series.roles import KEY_ROWS, Columns
-from suredenoise.core.series.selection import Selection
 from suredenoise.io.limits import require_memory
 from suredenoise.io.record import FileError, ReadOptions, Record
 from suredenoise.io.tables.columns import NoTable, as_record, changes, select_columns
@@ -27,15 +27,15 @@ NOTES_KEY = b"suredenoise.notes"
 @dataclass(frozen=True, eq=False)
 class _Parquet:
     table: Any
-    selection: Selection
+    choice: Choice
     storage: dict[str, Any]
     """The arguments with which `pq.write_table` stores it as it was."""
 
     def updated(self, data: Array) -> Any:
         """The table with new values. A column of integers that changes becomes float64."""
-        changed, values = self.selection.whole_columns(*changes(self.selection, data))
+        changed, values = self.choice.whole_columns(*changes(self.choice, data))
         fields, columns, widened = list(self.table.schema), self.table.columns, set()
-        for index, new, cells in zip(self.selection.indices, values.T, changed.T, strict=True):
+        for index, new, cells in zip(self.choice.indices, values.T, changed.T, strict=True):
             if not cells.any():
                 continue
             if not pa.types.is_floating(fields[index].type):
@@ -66,15 +66,15 @@ def read(path: Path, options: ReadOptions) -> Record:
         raise NoTable("the table is empty")
     names, index = table.column_names, (table.schema.pandas_metadata or {}).get("index_columns", ())
     fixed = [i for i, name in enumerate(names) if name in index]
-    selection = select_columns(Columns.of(names, [_array(c) for c in table.columns], fixed), options)
+    choice = select_columns(Columns.of(names, [_array(c) for c in table.columns], fixed), options)
     group = file.metadata.row_group(0)
     storage = {
         "compression": group.column(0).compression.replace("UNCOMPRESSED", "NONE"),
         "row_group_size": group.num_rows or table.num_rows,
         "use_deprecated_int96_timestamps": int96,
     }
-    source = _Parquet(table, selection, storage)
-    return as_record([("", selection)], "parquet", {"source": source})
+    source = _Parquet(table, choice, storage)
+    return as_record([("", choice)], "parquet", {"source": source})
 
 
 def write(path: Path, record: Record) -> None:

@@ -154,6 +154,9 @@ def _trim(grid: Grid, rows: Array, layout: Layout) -> Array:
     named = len(layout) > 1 and np.any(above == TEXT) and grid.widths[rows[0] - 1] == width
     first = _first_values(grid, rows, layout)
     start = 0 if named else _count_settings(first)
+    for count in np.flatnonzero(np.diff(rows[:_MOST_SETTINGS]) > 1) + 1:  # A word, such as DATA, ends them.
+        if not named and _is_erratic(first[:count]) and not _is_erratic(first[count:][:_MOST_SETTINGS]):
+            start = max(start, int(count))
     signs = np.sign(np.diff(first[start : start + 2 * MIN_ROWS]))
     if (
         not named

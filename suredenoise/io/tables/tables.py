@@ -7,10 +7,10 @@ import numpy as np
 
 from suredenoise.core.arrays import Array
 from suredenoise.core.layout import SHORTEST_AXIS
+from suredenoise.core.series.choice import Choice
 from suredenoise.core.series.roles import Columns
-from suredenoise.core.series.selection import Selection
-from suredenoise.io.record import FileError, ReadOptions
-from suredenoise.io.tables.columns import NoSuchColumn, NoTable, changes, select_columns
+from suredenoise.io.record import ReadOptions
+from suredenoise.io.tables.columns import InDoubt, NoSuchColumn, NoTable, changes, select_columns
 from suredenoise.io.tables.grid import NUMBER, Grid
 from suredenoise.io.tables.header import find_names
 
@@ -26,16 +26,16 @@ class Section:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class GridTable:
     """A section and the choice among its cells."""
 
     section: Section
-    selection: Selection
+    choice: Choice
 
     def edits(self, data: Array) -> tuple[Array, Array]:
         """The cells that `data` changes, and their new values."""
-        changed, values = changes(self.selection, data)
-        return self.selection.take(self.section.cells)[changed], values[changed]
+        changed, values = changes(self.choice, data)
+        return self.choice.take(self.section.cells)[changed], values[changed]
 
 
 def cells_by_column(grid: Grid, lines: Array) -> Array:
@@ -54,28 +54,25 @@ def read_section(grid: Grid, lines: Array, cells: Array, *, spaced: bool = False
     return Section(lines, cells, Columns(names, numbers, others), header)
 
 
-def select_tables(sections: Sequence[Section], options: ReadOptions) -> dict[int, Table]:
+def select_tables(sections: Sequence[Section], options: ReadOptions) -> dict[int, GridTable]:
     """The table of each section that has something to denoise, by the section's number. At least one must."""
     main = max(sections, key=lambda section: section.cells.size)
     tables, failures = {}, {}
     for number, section in enumerate(sections):
+        aside = len(section.cells) != len(main.cells)
         try:
-            if (options.columns or options.axes) and len(section.cells) != len(main.cells):
-                _check_is_series(section, options)
-            tables[number] = Table(section, select_columns(section.columns, options))
-        except (NoTable, NoSuchColumn) as failure:
+            # Options that vouch for the main table do not vouch for a list of settings beside it.
+            if (
+                aside
+                and (options.columns or options.axes)
+                and not set(options.columns or ()) & set(section.columns.names)
+            ):
+                select_columns(section.columns, ReadOptions())
+            tables[number] = GridTable(section, select_columns(section.columns, options))
+        except (NoTable, NoSuchColumn, InDoubt) as failure:
+            if isinstance(failure, InDoubt) and not aside:
+                raise
             failures[section] = failure
     if not tables:
         raise failures[main]
     return tables
-
-
-def _check_is_series(section: Section, options: ReadOptions) -> None:
-    """Options that vouch for the main table do not vouch for a list of settings beside it."""
-    if not set(options.columns or ()) & set(section.columns.names):
-        try:
-            select_columns(section.columns, ReadOptions())
-        except NoTable:
-            raise
-        except FileError:  # It is in doubt, and the options settle that.
-            return

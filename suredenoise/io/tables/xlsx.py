@@ -27,7 +27,7 @@ from suredenoise.io.tables.columns import NoTable, as_record
 from suredenoise.io.tables.grid import CLOCK, DATE, EMPTY, NUMBER, TEXT, Grid
 from suredenoise.io.tables.sections import find_runs
 from suredenoise.io.tables.sheet import Sheet, new_values, sheets_of
-from suredenoise.io.tables.tables import Section, Table, cells_by_column, read_section, select_tables
+from suredenoise.io.tables.tables import GridTable, Section, cells_by_column, read_section, select_tables
 from suredenoise.io.tables.text.values import read_texts
 from suredenoise.io.tables.workbook_xml import Position, SheetXml, scan_sheets, write_patched
 
@@ -57,7 +57,7 @@ class _Page:
 class _Workbook:
     content: bytes
     pages: list[_Page]
-    tables: list[tuple[_Page, Table]]
+    tables: list[tuple[_Page, GridTable]]
 
     def edits(self, arrays: Sequence[Array]) -> Iterator[tuple[_Page, Position, float]]:
         for (page, table), data in zip(self.tables, arrays, strict=True):
@@ -111,7 +111,7 @@ def read(path: Path, options: ReadOptions) -> Record:
     ]
     for page, table in () if options.columns else tables:
         _check_no_spelled_numbers(page, table)
-    parts = [(page.name, table.selection) for page, table in tables]
+    parts = [(page.name, table.choice) for page, table in tables]
     return as_record(parts, "xlsx", {"source": _Workbook(content, pages, tables)}, left)
 
 
@@ -184,9 +184,9 @@ def _section(page: _Page, lines: Array) -> Section:
     )
 
 
-def _check_no_spelled_numbers(page: _Page, table: Table) -> None:
+def _check_no_spelled_numbers(page: _Page, table: GridTable) -> None:
     """Refuse measurements that would be passed over as text. Columns of plain digits are identifiers."""
-    selected = set(table.selection.indices)
+    selected = set(table.choice.indices)
     for index, cells in enumerate(table.section.cells):
         spelled = cells[page.spelled[cells]]
         text_column = 2 * len(spelled) > len(cells) and not all(

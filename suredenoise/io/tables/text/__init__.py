@@ -56,5 +56,5 @@ def render(record: Record) -> bytes:
 
 def _record(source: TextFile) -> Record:
     tables = source.document.tables
-    parts = [(f"block {n}" if len(tables) > 1 else "", table.selection) for n, table in enumerate(tables, 1)]
+    parts = [(f"block {n}" if len(tables) > 1 else "", table.choice) for n, table in enumerate(tables, 1)]
     return as_record(parts, "text", {"source": source}, source.document.left)

@@ -18,6 +18,7 @@ _SEPARATORS = ("\t", ";", "|", ",", BLANKS)  # By precedence: cells often hold t
 _NAMES = {"tab": "\t", "\\t": "\t", "space": BLANKS, "comma": ",", "semicolon": ";"}
 _OTHER_MARK = {".": ",", ",": "."}
 _QUOTED = re.compile(rb'"[^"]*"')
+_OTHER_DIGITS = re.compile(r"\W*(?![0-9])\d[\W\d]*")
 _PAIR = re.compile(rb"(?:[^,]*\s)?([-+]?\d+),(\d+)(?:[eE][-+]?\d+)?\s*")
 _WINDOWS, _WINDOW, _HEAD = 8, 512, 8192
 _CELLS_SCORED = 50
@@ -186,3 +187,17 @@ def check_unquoted_commas(cells: Cells, grid: Grid, section: Section) -> None:
             f"line {cells.line_number(grid.first[line])}: {width} cells under {named} names, as if commas "
             "were both separator and decimal mark; export with another separator, or give --separator ','"
         )
+
+
+def check_digits(cells: Cells, sections: list[Section]) -> None:
+    """Refuse numbers in other digits than 0 to 9, such as full-width ones, which would count as missing."""
+    foreign = np.array(
+        [not s.isascii() and bool(_OTHER_DIGITS.fullmatch(s.decode(errors="replace"))) for s in cells.shapes]
+    )
+    for section in sections if foreign.any() else ():
+        found = section.cells[(section.cells >= 0) & foreign[cells.shape_ids[section.cells]]]
+        if len(found):
+            raise FileError(
+                f"line {cells.line_number(found[0])}: {cells.text(found[0])!r} is not in the digits 0 to 9; "
+                "retype it, or give --columns to leave such cells as they are"
+            )

@@ -8,9 +8,15 @@ import numpy as np
 from suredenoise.io.record import ReadOptions
 from suredenoise.io.tables.columns import NoTable
 from suredenoise.io.tables.grid import EMPTY, NUMBER, Grid
-from suredenoise.io.tables.tables import Table, select_tables
+from suredenoise.io.tables.tables import GridTable, select_tables
 from suredenoise.io.tables.text import jcamp
-from suredenoise.io.tables.text.dialect import Marks, check_options, check_unquoted_commas, find_separator
+from suredenoise.io.tables.text.dialect import (
+    Marks,
+    check_digits,
+    check_options,
+    check_unquoted_commas,
+    find_separator,
+)
 from suredenoise.io.tables.text.encoding import Encoding
 from suredenoise.io.tables.text.layout import text_sections
 from suredenoise.io.tables.text.shapes import Shape, describe
@@ -31,7 +37,7 @@ class Document:
     cells: Cells
     shapes: list[Shape]
     grid: Grid
-    tables: list[Table]
+    tables: list[GridTable]
     left: list[str]
     """The runs of numbers that are in no table."""
 
@@ -71,6 +77,8 @@ def read_document(raw: bytes, options: ReadOptions) -> Document:
         wide = head.count(0) > len(head) / 3
         hint = "; if it is UTF-16, give --encoding utf-16-le or utf-16-be" if wide else ""
         raise NoTable(f"no table of numbers was found{hint}")
+    if not options.columns:
+        check_digits(cells, sections)
     if marks:
         for section in sections:
             marks.check(section, grid.values)

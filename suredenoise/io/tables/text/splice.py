@@ -61,11 +61,11 @@ def _edits(document: Document, arrays: Sequence[Array]) -> tuple[Array, Array, A
     """The cells that change, in the order of the text, with their new values and their formats."""
     parts = []
     for table, data in zip(document.tables, arrays, strict=True):
-        selection = table.selection
-        (changed, values), cells = changes(selection, data), selection.take(table.section.cells)
-        series = (np.moveaxis(array, selection.axis, -1) for array in (cells, data - selection.data, values))
+        choice = table.choice
+        (changed, values), cells = changes(choice, data), choice.take(table.section.cells)
+        series = (np.moveaxis(array, choice.axis, -1) for array in (cells, data - choice.data, values))
         formats = np.array([_choose_format(document, *one) for one in zip(*series, strict=True)], object)
-        formats = np.broadcast_to(np.expand_dims(formats, selection.axis), data.shape)
+        formats = np.broadcast_to(np.expand_dims(formats, choice.axis), data.shape)
         parts.append((cells[changed], values[changed], formats[changed]))
     cells, values, formats = map(np.concatenate, zip(*parts, strict=True))
     if np.any(cells == ABSENT):

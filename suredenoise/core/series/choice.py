@@ -19,6 +19,7 @@ from suredenoise.core.series.roles import (
     find_axis,
     find_roles,
     full_turns,
+    is_ramp,
 )
 from suredenoise.core.series.sentinels import mask_sentinels
 from suredenoise.core.series.timeline import find_breaks
@@ -28,7 +29,7 @@ Direction = Literal["columns", "rows", "wrapped"]
 
 # In a table that has nothing better, the first of these that it has is taken for the measurement.
 _LAST_RESORTS = (Role.ANGLE, Role.FLAG, Role.RAMP, Role.ERROR_BAR, Role.SETTING)
-_LONGEST_TURN = 16
+_LONGEST_TURN = _KEYS_TRIED = 16
 _ENOUGH = 32
 """Fewer values at uneven places cannot show that they are plain noise, and no list of peaks."""
 
@@ -46,7 +47,7 @@ class MixedSeries(ValueError):
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class Choice:
     """The cells to denoise: the columns at `indices`, of which spectra as rows take only some `rows`.
 
     `labels` name the series, `positions` are their x, and `left` has the name and role of each other column.
@@ -122,14 +123,14 @@ def direction_of(axes: Any) -> Direction | None:
     return "rows" if 1 in given or -1 in given else "columns" if 0 in given or -2 in given else None
 
 
-def select_series(
+def choose_series(
     table: Columns,
     direction: Direction | None = None,
     chosen: Sequence[int] = (),
     error_bars: Collection[int] = (),
     *,
     in_order: bool = False,
-) -> Selection:
+) -> Choice:
     """Find a table's series.
 
     A `direction`, or the `chosen` columns, are believed. With `in_order`, the rows are known to have an
@@ -177,12 +178,12 @@ def _left(table: Columns, roles: Array, taken: Collection[int]) -> tuple[tuple[s
     return tuple((table.label(i), str(roles[i])) for i in np.flatnonzero(~table.among(taken)).tolist())
 
 
-def _columns(table: Columns, roles: Array, indices: Sequence[int], axis: Axis | None) -> Selection:
+def _columns(table: Columns, roles: Array, indices: Sequence[int], axis: Axis | None) -> Choice:
     if axis and any(np.shares_memory(axis.values, table.numbers[i]) for i in indices):
         axis = None
     labels = tuple(map(table.label, indices))
-    selection = Selection(table, "columns", tuple(indices), labels, _left(table, roles, indices))
-    return replace(selection, positions=axis.values, positions_label=axis.label) if axis else selection
+    choice = Choice(table, "columns", tuple(indices), labels, _left(table, roles, indices))
+    return replace(choice, positions=axis.values, positions_label=axis.label) if axis else choice
 
 
 def _chosen_span(found: Span | None, chosen: Sequence[int]) -> Span:
@@ -192,7 +193,7 @@ def _chosen_span(found: Span | None, chosen: Sequence[int]) -> Span:
     return Span(columns)
 
 
-def _rows(table: Columns, roles: Array, span: Span) -> Selection:
+def _rows(table: Columns, roles: Array, span: Span) -> Choice:
     traits = Traits(table.numbers[span.columns].T)
     axes = (traits.one_way == 1) & (traits.steady(1.1) >= 0.9)
     axes &= axes.mean() <= 0.5  # Where most rows are so smooth, they are the measurements.
@@ -205,10 +206,10 @@ def _rows(table: Columns, roles: Array, span: Span) -> Selection:
     left = _left(table, roles, span.columns) + tuple(
         (f"row {row + 1}", "axis") for row in np.flatnonzero(axes)
     )
-    return Selection(table, "rows", tuple(span.columns.tolist()), labels, left, span.positions, rows=rows)
+    return Choice(table, "rows", tuple(span.columns.tolist()), labels, left, span.positions, rows=rows)
 
 
-def _wrapped(table: Columns, roles: Array) -> Selection | None:
+def _wrapped(table: Columns, roles: Array) -> Choice | None:
     """One series that fills the lines, each of which may begin with its x."""
     start = int(roles[0] == Role.AXIS)
     indices = range(start, len(roles))
@@ -217,16 +218,20 @@ def _wrapped(table: Columns, roles: Array) -> Selection | None:
     if not is_wrapped(table.readings[start:, : 64 * KEY_ROWS].T):
         return None
     label = f"columns {start + 1} to {len(roles)}, line after line"
-    return Selection(table, "wrapped", tuple(indices), (label,), _left(table, roles, indices))
+    return Choice(table, "wrapped", tuple(indices), (label,), _left(table, roles, indices))
 
 
 def _last_resort(table: Columns, roles: Array, offered: Array) -> Array:
     for role in _LAST_RESORTS:
-        if len(found := np.flatnonzero((roles == role) & offered)):
+        if 0 < len(found := np.flatnonzero((roles == role) & offered)) < SHORTEST_AXIS / 2:
             return found if role == Role.ANGLE else found[-1:]
     # A lone column that rises all the way was taken for x, but it has nothing to be the x of.
     numeric = np.flatnonzero(offered & ~table.among(table.others))
-    if len(numeric) == 1 and roles[numeric[0]] == Role.AXIS:
+    if (
+        len(numeric) == 1
+        and roles[numeric[0]] == Role.AXIS
+        and (offered.sum() == 1 or not is_ramp(table.traits)[numeric[0]])
+    ):
         return numeric
     raise NoSeries("the table has only time, index, code or text columns")
 
@@ -236,20 +241,19 @@ def _proven(table: Columns, roles: Array, measured: Array, axis: Axis | None) ->
     if axis and axis.regular and axis.physical:
         return measured
     traits = table.traits
-    resembles = (traits.resembles if axis else _resembles_within_groups(table))[measured]
-    level, count = traits.level[measured], traits.count[measured]
-    witnesses = traits.resembles[roles == Role.FIXED].sum()
-    if 3 * (resembles.sum() + witnesses) >= len(measured):
+    resembles, level, count = traits.resembles[measured], traits.level[measured], traits.count[measured]
+    clear = _is_clear(traits) & _is_clear_within_groups(table, roles)
+    witnesses = np.concatenate([clear[measured], clear[(roles == Role.FIXED) & (traits.count > 0)]])
+    if witnesses.mean() >= 0.5:
         proven = resembles | level
     elif axis and axis.physical:
         proven = resembles | level & (count >= _ENOUGH)
-    else:  # Plain noise has no order to show. Channels share a level, and attributes of specimens do not.
+    else:  # Noise hides the order. Channels then share their level, and attributes of specimens do not.
         low, high = traits.quantile(0.1)[measured], traits.quantile(0.9)[measured]
         labelled = any(len(np.unique(other)) > 2 for other in table.others.values())
-        bare = low.max() <= high.min() and not labelled and count.min() >= _ENOUGH / 2
-        proven = np.full(
-            len(measured), bare and (level.mean() > 0.5 or (len(roles) == 1 and count[0] >= KEY_ROWS))
-        )
+        alike = low.max() <= high.min() and not labelled and count.min() >= _ENOUGH / 2
+        alone = len(roles) == 1 and count[0] >= KEY_ROWS
+        proven = np.full(len(measured), alike and ((resembles | level).mean() > 0.5 or alone))
     if not proven.any():
         raise NoSeries(
             "the rows are no series: they have no regular axis, and neighbours do not resemble each other"
@@ -258,15 +262,21 @@ def _proven(table: Columns, roles: Array, measured: Array, axis: Axis | None) ->
     return np.asarray(measured[proven])
 
 
-def _resembles_within_groups(table: Columns) -> Array:
+def _is_clear(traits: Traits) -> Array:
+    """Lists of specimens often have a little order, from how they were collected. A series has much."""
+    return np.asarray(traits.resembles & (traits.roughness < 0.5))
+
+
+def _is_clear_within_groups(table: Columns, roles: Array) -> Array:
     """Specimens sorted by kind resemble their neighbours, but no more than others of their kind."""
-    resembles = table.traits.resembles
-    for key in (other for other in table.others.values() if other.dtype.kind == "U"):
+    clear = np.ones(len(roles), bool)
+    for i in np.flatnonzero(np.isin(roles, [Role.TEXT, Role.SETTING, Role.CODE]))[:_KEYS_TRIED]:
+        key = table.others.get(i, table.numbers[i])[:KEY_ROWS]
         starts = np.flatnonzero(key[1:] != key[:-1]) + 1
-        if 0 < len(starts) < len(key) / 4:
+        if 0 < len(starts) < len(key) / SHORTEST_AXIS:
             groups = np.split(table.readings[:, : len(key)], starts, axis=1)
-            resembles = resembles & Traits(np.hstack([g - medians(g)[:, None] for g in groups])).resembles
-    return resembles
+            clear &= Traits(np.hstack([group - medians(group)[:, None] for group in groups])).roughness < 0.6
+    return clear
 
 
 def _check_one_series(table: Columns, roles: Array, measured: Array, axis: Axis | None) -> None:
@@ -278,7 +288,7 @@ def _check_one_series(table: Columns, roles: Array, measured: Array, axis: Axis 
     rough = (Traits(values).roughness > 0.3) | (medians(np.abs(np.diff(values / 2, 2))) > medians(steps) / 2)
     tied = np.zeros(length - 1, bool) if axis is None else axis.values[1:length] == axis.values[: length - 1]
     may_name = np.isin(roles, [Role.TEXT, Role.CODE, Role.FLAG, Role.RAMP, Role.AXIS, Role.FIXED])
-    for i in np.flatnonzero(may_name & ~table.named(CALENDAR, wholly=True))[: 2 * SHORTEST_AXIS]:
+    for i in np.flatnonzero(may_name & ~table.named(CALENDAR, wholly=True))[:_KEYS_TRIED]:
         names, keys = np.unique(table.others.get(i, table.numbers[i])[:length], return_inverse=True)
         turns = keys[1:] != keys[:-1]
         if len(names) > length / 2 or turns.mean() < 0.1:
@@ -288,7 +298,7 @@ def _check_one_series(table: Columns, roles: Array, measured: Array, axis: Axis 
         # A flag that is raised on high values parts them too, but less well, and not in every row.
         apart = rough & (medians(own_steps) < (0.5 if turns.mean() > 0.7 else 0.2) * medians(steps[:, turns]))
         at_once = tied.mean() >= 0.4 and turns[tied].all() and (i in table.others or rough.any())
-        if apart.any() or at_once:
+        if apart.mean() >= 0.5 or at_once:
             raise MixedSeries(
                 f"the rows take turns among the series in {table.label(i)!r}; sort the table by that column"
             )
