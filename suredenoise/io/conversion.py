@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from suredenoise.core.lazy_array import as_lazy, is_dask
+from suredenoise.io.choice.names import listed
 from suredenoise.io.formats import EXTENSIONS, FORMATS, Format, extension_of, format_for
 from suredenoise.io.limits import TooLarge, in_memory
 from suredenoise.io.parts import with_metadata
@@ -44,7 +45,7 @@ def plan(path: Path, record: Record, dtype: DTypeLike | None) -> Conversion:
         wanted = None
     from_table = _KINDS.get(record.format) == "table"
     if record.left and not (own or from_table):
-        notes.append(f"not carried over to {extension_of(path)}: {', '.join(record.left)}")
+        notes.append(f"not carried over to {extension_of(path)}: {listed(record.left)}")
     if from_table and target.kind != "table":
         record = _whole_tables(record, target)
         notes.append("the array holds every column of the table, without the names and notes")

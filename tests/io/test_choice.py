@@ -133,6 +133,16 @@ def test_errors_that_the_values_belie_are_not_used(tmp_path, rng, stated):
     assert "ERR does not match" in io.write(tmp_path / "b.fits", record).notes[0]
 
 
+@pytest.mark.parametrize("stated", [1.0, 2.0])
+def test_errors_above_the_scatter_get_a_note(tmp_path, rng, stated):
+    striped = rng.normal(50.0 * (COLUMNS % 2))
+    record = io.read(save_fits(tmp_path / "a.fits", ("SCI", striped), ("ERR", SCENE * 0 + stated)))
+    assert (record.sigma_name, [note[:20] for note in record.notes]) == (
+        "ERR",
+        ["ERR states 2.0 times"] * (stated > 1),
+    )
+
+
 def test_fits_spectrum_has_its_axis_and_history(tmp_path, rng):
     cards = [("CRVAL1", 4000.0), ("CDELT1", 2.0), ("CRPIX1", 3), ("CTYPE1", "WAVE"), ("CUNIT1", "Angstrom")]
     record = io.read(save_fits(tmp_path / "a.fits", ("SCI", rng.normal(size=50), *cards)))

@@ -124,6 +124,15 @@ def test_stations_are_not_smoothed_across(tmp_path, rng):
 @pytest.mark.parametrize("model", MODELS)
 def test_a_truncated_file_is_refused(tmp_path, rng, model):
     path = survey(tmp_path / "a.nc", rng, model)
-    path.write_bytes(path.read_bytes()[:-200])
+    path.write_bytes(path.read_bytes()[:-4])
     with pytest.raises(io.FileError, match="truncated"):
         io.read(path)
+
+
+@pytest.mark.parametrize("model", ["NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF3_64BIT_DATA"])
+@pytest.mark.parametrize("dimension", ["time", "x"])
+def test_a_file_that_is_mostly_header_is_whole(tmp_path, model, dimension):
+    with netCDF4.Dataset(tmp_path / "a.nc", "w", format=model) as file:
+        file.title = "é" * 5001
+        add(file, "v", [dimension], np.int8([3, 1, 4, 1, 5]))
+    assert io.read(tmp_path / "a.nc").data.tolist() == [3, 1, 4, 1, 5]

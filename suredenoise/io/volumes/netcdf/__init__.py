@@ -1,6 +1,5 @@
 """NetCDF, classic and 4, by the CF conventions. The file is copied, and its variables are overwritten."""
 
-import mmap
 import posixpath
 import shutil
 import threading
@@ -8,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +28,7 @@ from suredenoise.io.volumes.hierarchy import (
     read_parts,
     with_axes_from_values,
 )
+from suredenoise.io.volumes.netcdf.classic import least_classic_size
 from suredenoise.io.volumes.npy import arrange
 
 with quiet():  # Its compiled module remarks on the NumPy that it was built for.
@@ -76,10 +76,10 @@ class _Variable(Shaped):
 def read(path: Path, options: ReadOptions) -> Record:
     """Read the data variables, or those asked for, unpacked into physical units."""
     path = path.absolute()
-    with path.open("rb") as stream:
-        if stream.read(3) == b"CDF":
-            _require_whole(path, stream)
     with _opened(path) as file:
+        # Past the end of a classic file, the library reads zeros.
+        if file.data_model.startswith("NETCDF3") and path.stat().st_size < least_classic_size(file):
+            raise FileError(TRUNCATED)
         variables = dict(_variables(file))
         arrays = {name: _describe(path, name, v) for name, v in variables.items() if _holds_numbers(v)}
         chosen = choose(arrays, options)
@@ -98,18 +98,6 @@ def _variables(group: Any) -> Iterator[tuple[str, Any]]:
 def _holds_numbers(variable: Any) -> bool:
     is_plain = isinstance(variable.datatype, np.dtype) and variable.dtype.kind in "iuf"
     return is_plain and bool(variable.shape) and all(variable.shape)
-
-
-def _require_whole(path: Path, stream: IO[bytes]) -> None:
-    """Past the end of a classic file on disk the library reads zeros. Past the end of memory it fails."""
-    with mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        try:
-            with _opened(path, memory=content) as file:
-                for variable in file.variables.values():
-                    if all(variable.shape):
-                        variable[(-1,) * variable.ndim]
-        except (OSError, RuntimeError):
-            raise FileError(TRUNCATED) from None
 
 
 def _describe(path: Path, name: str, variable: Any) -> NamedArray:
