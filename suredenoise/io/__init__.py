@@ -90,6 +90,7 @@ def write(
     dtype: DTypeLike | None = None,
     overwrite: bool = False,
     history: str = "",
+    sync: bool = True,
     mapper: Mapper = in_threads,
 ) -> Written:
     """Write a record, whole or not at all, in the format that the extension stands for.
@@ -107,6 +108,8 @@ def write(
         Whether an existing file may be replaced.
     history
         One line on how the values were made, for the formats that keep such lines: FITS, NetCDF, MRC, DICOM.
+    sync
+        Whether to wait until the file is on the disk, which keeps it whole through a power cut.
     mapper
         Like ``map``, such as a thread pool's. It writes the blocks of lazy data to a Zarr store.
 
@@ -120,7 +123,7 @@ def write(
     record, counts = planned.record, list[list[int]]()
     with (
         _as_file_error(f"cannot write {path.name}"),
-        atomic(path, overwrite=overwrite) as temporary,
+        atomic(path, overwrite=overwrite, synced=sync) as temporary,
         staging_beside(path) as staging,
     ):
         if planned.format.kind != "table":
@@ -161,7 +164,5 @@ def _as_file_error(context: str) -> Iterator[None]:
         raise
     except Exception as error:  # On damaged input, decoders raise nearly every type there is.
         if isinstance(error, OSError) and error.strerror:
-            if (error.errno or 0) < 0:  # NetCDF's own codes, which come with no more detail.
-                raise FileError(f"{context}; it may be damaged or truncated ({error.strerror})") from error
             raise FileError(error.strerror.lower()) from error
         raise FileError(f"{context}: {str(error) or type(error).__name__}") from error

@@ -21,23 +21,30 @@ class OutputExists(FileError):
 
 
 @contextmanager
-def atomic(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
+def atomic(path: Path, *, overwrite: bool = False, synced: bool = True) -> Iterator[Path]:
     """Give a hidden sibling of `path`, with the same extension, at which to create a file or a directory.
 
     It becomes `path` when the block ends, and is removed if the block fails. Missing parents are created.
     """
     if not overwrite and os.path.lexists(path) and not _is_empty_folder(path):
         raise OutputExists
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.parent.is_dir():
+        path.parent.mkdir(parents=True, exist_ok=True)
     temporary = _hidden_sibling(path)
     try:
         yield temporary
-        if temporary.is_file():
-            with temporary.open("r+b") as stream:
-                os.fsync(stream.fileno())  # Network disks report that they are full only now.
+        if synced:
+            sync(temporary)
         publish(temporary, path, overwrite)
     finally:
         _remove(temporary)
+
+
+def sync(path: Path) -> None:
+    """Wait until a file is on the disk. Network disks report that they are full only then."""
+    if path.is_file():
+        with path.open("r+b") as stream:
+            os.fsync(stream.fileno())
 
 
 def publish(finished: Path, path: Path, overwrite: bool) -> None:

@@ -1,6 +1,7 @@
 """The table of file formats."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -90,7 +91,12 @@ EXTENSIONS = {extension: format for format in FORMATS for extension in format.ex
 
 def split_extension(path: Path | str) -> tuple[str, str]:
     """A file's name as stem and extension, in their own case: ``("brain", ".nii.gz")``."""
-    path = path if isinstance(path, Path) else Path(path)
+    return _split_name((path if isinstance(path, Path) else Path(path)).name)
+
+
+@lru_cache(maxsize=64)
+def _split_name(name: str) -> tuple[str, str]:
+    path = Path(name)
     double = "".join(path.suffixes[-2:])
     extension = double if double.lower() in EXTENSIONS else path.suffix
     return path.name.removesuffix(extension), extension

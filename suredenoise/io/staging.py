@@ -99,4 +99,5 @@ def staging_beside(output: Path) -> Iterator[Staging]:
     try:
         yield Staging(folder)
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        if folder.exists():
+            shutil.rmtree(folder, ignore_errors=True)

@@ -1,7 +1,9 @@
 import os
 
+import numpy as np
 import pytest
 
+from suredenoise import io
 from suredenoise.io import OutputExists
 from suredenoise.io.atomic import atomic
 
@@ -44,3 +46,11 @@ def test_a_directory_is_replaced_whole(tmp_path):
     assert sorted(tmp_path.rglob("*")) == [path, path / "new"]
     with pytest.raises(OutputExists):
         atomic(path).__enter__()
+
+
+@pytest.mark.parametrize("sync", [True, False])
+def test_a_write_waits_for_the_disk_unless_told_not_to(tmp_path, monkeypatch, sync):
+    calls = []
+    monkeypatch.setattr("os.fsync", calls.append)
+    io.write(tmp_path / "a.npy", io.Record(np.ones(9), "N"), sync=sync)
+    assert len(calls) == sync

@@ -196,7 +196,12 @@ def test_bad_edf_files_are_refused(tmp_path, rng, monkeypatch):
     path = recording(tmp_path / "a.edf", rng)
     with pytest.raises(io.FileError, match="neither converts"):
         io.write(tmp_path / "b.bdf", io.read(path))
-    for content, message in ((path.read_bytes()[:-9], "truncated"), (b"{\nDim_1 = 9 ;", "fabio")):
+    whole = path.read_bytes()
+    for content, message in (
+        (whole[:-9], "truncated"),
+        (whole[:300], "truncated"),
+        (b"{\nDim_1 = 9 ;", "fabio"),
+    ):
         path.write_bytes(content)
         with pytest.raises(io.FileError, match=message):
             io.read(path)

@@ -21,7 +21,7 @@ from suredenoise.io.record import FileError, ReadOptions, Record
 from suredenoise.io.storage import Storage
 
 _BDF_SIGNATURE = b"\xffBIOSEMI"
-_RECORD_COUNT = slice(236, 244)
+_HEADER_SIZE, _RECORD_COUNT = slice(184, 192), slice(236, 244)
 _ONSET = re.compile(rb"([+-]\d+(?:\.\d*)?)\x14\x14")
 """The annotation with which a data record gives its time."""
 
@@ -79,10 +79,14 @@ def write(path: Path, record: Record) -> None:
 
 
 def _parse(content: bytes) -> Any:
+    if content[:64].lstrip().startswith(b"{"):
+        raise unsupported("a detector image in ESRF's format", "fabio")
+    if not content[_HEADER_SIZE].strip().isdigit():
+        raise FileError("the file does not begin as an EDF or BDF file does; is its extension right?")
+    if len(content) < int(content[_HEADER_SIZE]):
+        raise FileError(TRUNCATED)
     if content.startswith(_BDF_SIGNATURE):
         return edfio.read_bdf(BytesIO(content), header_encoding="latin-1")
-    if content.lstrip().startswith(b"{"):
-        raise unsupported("a detector image in ESRF's format", "fabio")
     return edfio.read_edf(BytesIO(content), lazy_load_data=False, header_encoding="latin-1")
 
 

@@ -75,7 +75,16 @@ class _Variable(Shaped):
 
 def read(path: Path, options: ReadOptions) -> Record:
     """Read the data variables, or those asked for, unpacked into physical units."""
-    path = path.absolute()
+    path.open("rb").close()  # After this, an OSError is the library's word on the content.
+    try:
+        return _read(path.absolute(), options)
+    except OSError as error:
+        raise FileError(
+            f"not a readable NetCDF file; it may be damaged or truncated ({error.strerror})"
+        ) from error
+
+
+def _read(path: Path, options: ReadOptions) -> Record:
     with _opened(path) as file:
         # Past the end of a classic file, the library reads zeros.
         if file.data_model.startswith("NETCDF3") and path.stat().st_size < least_classic_size(file):
