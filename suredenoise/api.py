@@ -140,11 +140,9 @@ def analyze_each(stack: Any, method: str | Method, **options: Any) -> list[Resul
         raise ValueError("the first axis must count items that are long enough to denoise")
     channel = None if layout.channel_axis is None else layout.channel_axis - 1
     one = replace(job, layout=Layout(layout.shape[1:], tuple(a - 1 for a in layout.space_axes), channel))
-    hint = joint_hint(job, call.source, account)
     step = len(account.tally.count) // count
     parts = (account.for_items(slice(at * step, (at + 1) * step), layout) for at in range(count))
-    results = (report(values, one, part) for values, part in zip(denoised, parts, strict=True))
-    return [replace(result, notes=result.notes + hint) for result in results]
+    return [report(values, one, part) for values, part in zip(denoised, parts, strict=True)]
 
 
 def estimate_noise(

@@ -3,11 +3,13 @@
 import html
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from suredenoise.noise import NoiseModel
+
+Way = Literal["apart", "whole", "windows"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +51,8 @@ class BandReport:
 class Components:
     """What denoising items together found in one block. `Result` says what the fields hold."""
 
-    count: int
+    way: Way
+    count: int = 0
     basis: Any = None
     singular_values: Any = None
 
@@ -85,12 +88,14 @@ class Result:
         Why little was removed, or what to try.
     axes, channel_axis
         The axes that were transformed, and the axis of the channels if there is one.
+    joint
+        With ``joint=True``, the way that SURE chose: components of the ``"whole"`` items, components within
+        ``"windows"``, or leaving the items ``"apart"``.
     components
-        With ``joint=True``, how many components the items share beyond their mean: the median, where they are
-        found in windows or tiles. 0 also stands for items that did better apart.
+        How many components the items share beyond their mean: the median, over windows or tiles.
     basis
-        The first few of those, denoised and of unit norm, along a first axis before the denoised ones. `None`
-        where there are none, or they differ from place to place.
+        The first few components of the whole items, of unit norm, on a first axis before the denoised ones.
+        `None` where there are none, or the data was cut into several blocks.
     singular_values
         The leading ones, in units of the largest that the noise alone would give.
     """
@@ -110,6 +115,7 @@ class Result:
     notes: tuple[str, ...]
     axes: tuple[int, ...] = ()
     channel_axis: int | None = None
+    joint: Way | None = None
     components: int | None = None
     basis: Any = None
     singular_values: Any = None
@@ -127,10 +133,11 @@ class Result:
             "model": self.noise.describe(),
             "removed": f"{self.removed:.3g} rms ({self.method}{transform})",
         }
-        if self.components is not None:
-            lines["joint"] = (
-                f"{self.components} shared component{'s' * (self.components != 1)} beyond the mean"
-            )
+        if self.joint == "apart":
+            lines["joint"] = "the items share too little, so each was denoised on its own"
+        elif self.joint:
+            where = ", in a typical window" if self.joint == "windows" else ""
+            lines["joint"] = f"the items share a mean and {self.components} component(s){where}"
         if self.risk and self.risk_interval and self.gain is not None:
             low, high = map(math.sqrt, self.risk_interval)
             left = f"about {math.sqrt(self.risk):.3g} rms is left (95%: {low:.3g} to {high:.3g})"

@@ -105,9 +105,9 @@ class Denoiser(_Transformer):
             self.method_ = result.method
         if call.picks_wavelet:
             options.update(wavelet=result.wavelet, levels=result.levels or self.levels)
-        if result.singular_values is not None and np.any(result.noise.sigma):
+        if result.joint in ("whole", "windows") and np.any(result.noise.sigma):
             sigma = result.noise.sigma if result.noise.kind == "white" else None
-            rank = None if result.basis is None and result.components else result.components
+            rank = result.components if result.joint == "whole" else None
             self._prior = Prior.learnt(rows.astype(float), result.data.astype(float), sigma, rank)
             components = self._prior.basis[1:] * self._prior.levels
             self.components_ = components / np.linalg.norm(components, axis=1, keepdims=True)

@@ -1,6 +1,7 @@
 """Turning a job's account into the `Result` that the caller sees."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -57,11 +58,14 @@ def report(data: Any, job: Job, account: Account) -> Result:
 def _shared(blocks: tuple[Components, ...]) -> dict[str, Any]:
     if not blocks:
         return {}
-    basis = blocks[0].basis if len(blocks) == 1 and blocks[0].count else None
+    basis = blocks[0].basis if len(blocks) == 1 else None
     if basis is not None:
-        basis = basis[:, 0] if basis.shape[1] == 1 else basis[:, 0] + 1j * basis[:, 1]
+        basis = (
+            None if not len(basis) else basis[:, 0] if basis.shape[1] == 1 else basis[:, 0] + 1j * basis[:, 1]
+        )
     count = round(float(np.median([block.count for block in blocks])))
-    return {"components": count, "basis": basis, "singular_values": blocks[0].singular_values}
+    way, values = Counter(block.way for block in blocks).most_common(1)[0][0], blocks[0].singular_values
+    return {"joint": way, "components": count, "basis": basis, "singular_values": values}
 
 
 def untouched(data: Any, job: Job) -> Result:

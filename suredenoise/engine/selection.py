@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from suredenoise.core.arrays import Array
 from suredenoise.core.blas import single_threaded_blas
 from suredenoise.core.geometry import sample
 from suredenoise.core.threads import SERIAL, Runner
@@ -14,6 +15,7 @@ from suredenoise.engine.pipeline import prepare
 from suredenoise.engine.source import Source
 from suredenoise.methods import METHODS, Method, Setting
 from suredenoise.methods.base import noise_like
+from suredenoise.methods.blend import Blend
 from suredenoise.methods.frame import choose_transform
 from suredenoise.methods.joint import Joint
 from suredenoise.methods.rules.sureshrink import SureShrink
@@ -27,6 +29,9 @@ _WAVELET_SAMPLES = 2**19
 _METHOD_SAMPLES = 2**16
 _LEAST_JOINT_SAMPLES = 2**12
 _REFITTED_STEP = 0.2
+_MOST_PROBES = 4
+_FAVOURITE, _DOUBT = Blend(), 2.5
+"""The method that is seldom far from the best, and by how many standard errors another must beat it."""
 _MOST_GROUPS = 4
 
 
@@ -59,25 +64,44 @@ def _samples(job: Job, source: Source, budget: int, runner: Runner) -> Samples:
 
 @single_threaded_blas
 def _with_best_method(job: Job, samples: Samples, runner: Runner) -> Job:
-    def risk(method: Method) -> float:
-        settings = ((data, replace(job.setting, spectrum=spectrum)) for data, spectrum in samples)
-        return sum(_probed_risk(method, data, setting, runner) for data, setting in settings)
+    def tried(method: Method) -> tuple[float, Array]:
+        method = Joint(method) if job.is_joint else method
+        trials = [_probed(method, data, replace(job.setting, spectrum=s), runner) for data, s in samples]
+        return sum(risk for risk, _ in trials), np.concatenate([removed.ravel() for _, removed in trials])
 
     methods = [method for kind in METHODS.values() if (method := kind()).suits(len(job.layout.space))]
-    return replace(job, method=min(map(Joint, methods) if job.is_joint else methods, key=risk))
+    trials = {method: tried(method) for method in methods}
+
+    def score(method: Method) -> float:
+        """The difference of two SUREs scatters by twice the distance between the estimates."""
+        risk, removed = trials[method]
+        return risk + 2 * _DOUBT * float(np.linalg.norm(removed - trials[_FAVOURITE][1]))
+
+    best = min(methods, key=score)
+    return replace(job, method=Joint(best) if job.is_joint else best)
 
 
-def _probed_risk(method: Method, data: Whitened, setting: Setting, runner: Runner) -> float:
-    """SURE in whitened units, less a constant. All methods meet one probe, so its scatter mostly cancels.
+def _probed(method: Method, data: Whitened, setting: Setting, runner: Runner) -> tuple[float, Array]:
+    """SURE in whitened units less a constant, and what is removed. All methods meet the same probes.
 
     The method is fitted again on the nudged data, so that SURE counts the parameters that it picks. Those can
     jump, which a long step averages over.
     """
-    white = signs(probe_stream(2), data.values.shape).astype(data.values.dtype)
-    probe = Probe(noise_like(data, setting, white), _REFITTED_STEP)
-    nudged = replace(data, values=probe.nudged(data.values).astype(white.dtype))
-    before, after = (method.fit(each, setting, runner).apply(each, runner).values for each in (data, nudged))
-    return float(np.sum(before**2 - 2 * probe.direction * probe.response(after, before), dtype=np.float64))
+
+    def removed(values: Array) -> Array:
+        each = replace(data, values=values.astype(data.values.dtype))
+        return method.fit(each, setting, runner).apply(each, runner).values
+
+    def covariance(number: int) -> float:
+        white = signs(probe_stream(2, number), data.values.shape)
+        probe = Probe(noise_like(data, setting, white), _REFITTED_STEP)
+        return float(np.sum(probe.direction * probe.response(removed(probe.nudged(data.values)), before)))
+
+    before, probes = (
+        removed(data.values),
+        min(math.ceil(_METHOD_SAMPLES / 4 / data.values.size), _MOST_PROBES),
+    )
+    return float(np.sum(before**2) - 2 * np.mean([covariance(number) for number in range(probes)])), before
 
 
 def _with_best_wavelet(job: Job, samples: Samples, runner: Runner) -> Job:

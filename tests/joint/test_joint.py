@@ -116,7 +116,7 @@ def test_a_rank_that_is_low_only_locally_is_found_in_windows():
     clean = np.random.default_rng(0).uniform(size=(100, 80)) @ lines(80, 1, 6000)
     observed = noisy(clean, 1)
     result = together(observed)
-    assert result.basis is None
+    assert result.joint == "windows"
     assert result.components < 20
     assert mse(result.data, clean) < mse(sd.denoise(observed, axes=-1), clean) / 3
 

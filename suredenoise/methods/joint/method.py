@@ -13,6 +13,7 @@ from suredenoise.methods.base import Fit, Method, Removal, Setting
 from suredenoise.methods.joint.choices import Choices
 from suredenoise.methods.joint.gaps import bridged, spikes
 from suredenoise.methods.joint.items import Items
+from suredenoise.methods.joint.projection import SHOWN, shown
 from suredenoise.methods.joint.shared import Principal, removed_together
 from suredenoise.methods.joint.ways import best_way, window_side
 from suredenoise.noise import Whitened
@@ -78,14 +79,15 @@ class JointFit(Fit):
         if way == "apart":
             del items, principal
             fit = self.choices.once("alone", lambda: self.method.fit(data, self.setting, runner.quiet))
-            return replace(fit.apply(data, runner, surveyed), bands=(), components=Components(0))
+            return replace(fit.apply(data, runner, surveyed), bands=(), components=Components("apart"))
         if way == "whole":
             removed, found = removed_together(items, principal, self.method, self.choices, runner)
         else:
             strengths = np.sqrt(principal.energies / items.bulk.edge)
+            basis = shown(items, principal.loadings[:, :SHOWN].T @ principal.centred)
             del principal
             removed, rank = self._in_windows(items, runner)
-            found = Components(rank, None, strengths)
+            found = Components("windows", rank, basis, strengths)
         if spiky is not None:
             removed[spiky] = 0
         if unit is not None:

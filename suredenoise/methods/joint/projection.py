@@ -18,7 +18,7 @@ _ORDERED_ITEMS = 32
 _MOST_BEND = 2.0
 """Of smooth scores' second differences, over those of the noise."""
 _LEAST_SPREAD = 1.5
-_SHOWN = 8
+SHOWN = 8
 _FADING = 0.1
 
 
@@ -50,8 +50,13 @@ def projected(
     shrunk = _shrunk(scores / levels, dimensions, choices) * levels
     weights = np.column_stack([np.full(count, count**-0.5), shrunk]).astype(values.dtype)
     estimate = (weights @ np.vstack([denoised[:1], basis])).reshape(values.shape)
-    shown = basis[:_SHOWN] * (1 if items.places is None else flat(items.places))
-    return estimate, unit_columns(shown.T).T.reshape(len(shown), *values.shape[1:])
+    return estimate, shown(items, basis[:SHOWN])
+
+
+def shown(items: Items, components: Array) -> Array:
+    """Components in rows, as the caller sees them: shaped like an item, and of unit norm."""
+    components = components * (1 if items.places is None else flat(items.places))
+    return unit_columns(components.T).T.reshape(len(components), *items.values.shape[1:])
 
 
 def _detail_axes(mixes: Array) -> Array:

@@ -68,7 +68,7 @@ def removed_together(
         )
         removed[rows] = with_own_features(removed[rows], items.unwhitened(apart), mask)
     strengths = np.sqrt(principal.energies / choices.once("edge", lambda: items.bulk.edge))
-    return removed, Components(loadings.shape[1], basis, strengths)
+    return removed, Components("whole", loadings.shape[1], basis, strengths)
 
 
 def _without_outliers(

@@ -1,7 +1,6 @@
 """Whether items do best apart, together, or together within windows. SURE decides, on a sample."""
 
 import math
-from typing import Literal
 
 import numpy as np
 
@@ -15,8 +14,7 @@ from suredenoise.methods.joint.items import Items
 from suredenoise.methods.joint.shared import Principal
 from suredenoise.methods.rules.sureshrink import SureShrink
 from suredenoise.noise import Whitened
-
-Way = Literal["apart", "whole", "windows"]
+from suredenoise.result import Way
 
 _WINDOW_VALUES = 2**16
 _LEAST_WINDOW = 256
