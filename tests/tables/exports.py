@@ -257,6 +257,9 @@ COLUMNS = {
     "uneven times": "when,v\n" + lines("{},@{:.2f}", stamps(N, RNG.integers(1, 200, N)), wave(N)),
     "a coarse clock": "time,v,w\n"
     + lines("{},@{:.2f},@{:.2f}", stamps(N, INDEX % 5 == 0), wave(N), RNG.normal(3, 1, N)),
+    "times in words": lines(
+        "{},@{:.2f},@{:.2f}", stamps(N, 1, "%a %b %d %H:%M:%S CET %Y"), *RNG.normal([[3], [70]], 1, (2, N))
+    ),
     "seasons": lines("{} {} @{:.1f}", 1990 + INDEX // 12, INDEX % 12 + 1, wave(N, 0.5, 10, 9, 12)),
     "falling frequencies": "f,re,im\n"
     + lines("{:.4e},@{:.2f},@{:.2f}", np.logspace(5, -1, 60), peaks(60) * 90, peaks(60) * -40),
@@ -357,6 +360,10 @@ REFUSED = {
     "full-width digits": (
         XY.replace("@", "").replace("\t0.", "\t\N{FULLWIDTH DIGIT ZERO}.", 1),
         "line 1.*digits",
+    ),
+    "a ranking": (
+        lines("{},{:.1f},{:.1f}", KEYS, *np.sort(RNG.normal(9, 1, (2, 60))) + RNG.normal(0, 0.3, (2, 60))),
+        "no series",
     ),
     "events": (
         "time,energy\n"

@@ -2,6 +2,9 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_array_equal
 
 from suredenoise.core.series.roles import Columns
@@ -101,3 +104,29 @@ def test_columns_and_error_bars_by_name_or_number():
 def test_wrong_choices(options, message):
     with pytest.raises(FileError, match=message):
         select({"v": NOISE, "name": INDEX.astype(str), "w": NOISE}, **options)
+
+
+@given(
+    arrays(
+        float, array_shapes(min_dims=2, max_dims=2, max_side=20), elements=st.floats() | st.integers(-2, 9)
+    ),
+    st.sampled_from([None, (0,), (1,)]),
+    st.sampled_from(["", "{}", "band {}"]),
+)
+def test_any_numbers_give_their_own_values_or_a_refusal(numbers, axes, name):
+    try:
+        choice = select_columns(
+            Columns([name.format(3 * i) for i in range(len(numbers))], numbers), ReadOptions(axes=axes)
+        )
+    except FileError as error:
+        assert "--" in str(error)
+    else:
+        changed, values = choice.whole_columns(*choice.changes(choice.data))
+        assert not changed.any()
+        assert_array_equal(values, numbers[list(choice.indices)].T)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e-9, 1e12, 1e200])
+def test_the_choice_does_not_depend_on_the_units(scale):
+    table = {"x": UNEVEN, "v": NOISE + np.sin(INDEX / 9), "set": INDEX // 40 * 0.5, "w": NOISE[::-1] + 9}
+    assert select({name: values * scale for name, values in table.items()}).labels == ("v", "w")

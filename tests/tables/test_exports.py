@@ -122,3 +122,7 @@ def test_names_go_with_their_own_columns(header, row):
     co2 = wave(N, 5, 700, 100)
     content = f"{header}\n" + lines(row, INDEX + 1, *np.divmod(INDEX, 60), wave(N, 2, 400, 30), co2)
     assert_allclose(read(content, columns=("CO2",)).data[:, 0], co2, atol=0.051)
+
+
+def test_a_few_columns_taken_as_an_image_leave_their_axis_out():
+    assert read(COLUMNS["flat noise beside a wave"], axes=(0, 1)).left == ("t (time)",)

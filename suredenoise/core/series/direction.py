@@ -69,7 +69,8 @@ def find_span(columns: Columns, roles: Array, *, insist: bool) -> Span | None:
     runs = (list(run) for use, run in groupby(range(len(usable)), usable.__getitem__) if use)
     run = named.columns if named else np.array(max(runs, key=len, default=[]), np.intp)
     if len(run) < SHORTEST_AXIS:
-        return Span(run) if insist and len(run) else None
+        measured = np.flatnonzero(roles == Role.MEASURED)
+        return Span(measured) if insist and len(measured) else None
     if not (insist or named) and len({columns.names[i] for i in run}) > len(run) / 2:
         return None
     block = sample(columns.numbers[run].T, _SERIES_TRIED)
@@ -82,7 +83,7 @@ def find_span(columns: Columns, roles: Array, *, insist: bool) -> Span | None:
 def _foreign(block: Array, described: Array) -> int:
     """How many of the first columns are coordinates or reference values, which end in a jump."""
     reach = min(block.shape[1] // 3, 16)
-    steps = np.nan_to_num(medians(np.abs(np.diff(block[:, : reach + SHORTEST_AXIS] / 2)).T))
+    steps = np.nan_to_num(medians(np.abs(np.diff(block[:, : reach + SHORTEST_AXIS])).T))
     jumps = [i + 1 for i in range(reach) if steps[i] > 4 * steps[i + 1 : i + SHORTEST_AXIS].max()]
     return max([*jumps, int(np.argmin(described[: reach + 1]))])
 

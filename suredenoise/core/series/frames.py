@@ -9,12 +9,11 @@ import numpy as np
 from suredenoise.core.arrays import Array
 from suredenoise.core.series.choice import (
     Choice,
-    MixedSeries,
-    NoSeries,
     TwoReadings,
     choose_series,
     direction_of,
 )
+from suredenoise.core.series.order import MixedSeries, NoSeries
 from suredenoise.core.series.roles import KEY_ROWS, Columns
 
 

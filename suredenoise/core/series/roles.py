@@ -130,7 +130,7 @@ def words_of(name: str) -> str:
 def find_roles(columns: Columns) -> Array:
     """The `Role` of each column. The first rule that fits gives it."""
     traits, length = columns.traits, columns.numbers.shape[1]
-    times = columns.among([i for i, other in columns.others.items() if other.dtype.kind in "Mm"])
+    times = columns.among([i for i in columns.others if _holds_times(columns, i)])
     swept = traits.one_way >= 0.9
     counted = traits.whole & (traits.low >= 0)
     rules = [
@@ -156,6 +156,13 @@ def find_roles(columns: Columns) -> Array:
     _mark_companions(columns, roles)
     roles[columns.among(columns.fixed) & ~np.isin(roles, [Role.TIME, Role.AXIS])] = Role.FIXED
     return roles
+
+
+def _holds_times(columns: Columns, index: int) -> bool:
+    """Text may give them in a form that is not read, and that still shows the rows to be in order."""
+    cells = [str(cell) for cell in columns.others[index][:SHORTEST_AXIS]]
+    clue = r"\d" if TIME.search(columns.words[index]) else r"\d:\d\d(?![:\w]{7})"
+    return columns.others[index].dtype.kind in "Mm" or all(re.search(clue, cell) for cell in cells)
 
 
 def is_ramp(traits: Traits) -> Array:

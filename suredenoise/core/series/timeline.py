@@ -69,6 +69,7 @@ def _unpack_dates(axis: Array) -> Array:
     return axis if np.isnan(seconds).any() else seconds
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def find_breaks(axis: Array) -> tuple[int, ...]:
     """The rows that follow a long gap in `axis`, or a jump back to the start of a sweep."""
     where = positions(axis)

@@ -131,7 +131,7 @@ class Traits:
 
     def jumps(self, least: float, most: float) -> Array:
         """How many steps have a size between these two."""
-        sizes = np.abs(self._steps) * np.minimum(self._size, 1e300)
+        sizes = np.abs(self._steps) * self._size
         return np.asarray(np.count_nonzero((sizes > least) & (sizes <= most), axis=1))
 
     @cached_property
@@ -167,7 +167,7 @@ class Traits:
     @cached_property
     def level(self) -> Array:
         """Whether the values are scattered as noise about one level is, or as counts of one rate."""
-        far, near = (self.quantile(1 - q) / 2 - self.quantile(q) / 2 for q in (0.12, 0.3))
+        far, near = (self.quantile(1 - q) - self.quantile(q) for q in (0.12, 0.3))
         bell = (np.abs(self.skew(0.12)) < 0.15 + 1.5 / np.sqrt(np.maximum(self.count, 1))) & (far / 4 <= near)
         counts = self.whole & (self.low >= 0) & (self.quantile(0.98) <= 8)
         return np.asarray(bell | counts)

@@ -10,12 +10,11 @@ import numpy as np
 from suredenoise.core.arrays import Array
 from suredenoise.core.series.choice import (
     Choice,
-    MixedSeries,
-    NoSeries,
     TwoReadings,
     choose_series,
     direction_of,
 )
+from suredenoise.core.series.order import MixedSeries, NoSeries
 from suredenoise.core.series.roles import Columns, words_of
 from suredenoise.io.record import FileError, ReadOptions, Record
 

@@ -18,6 +18,7 @@ _COUNTER = re.compile(r"(time|date|index|id|name|no|n|sample)\b", re.IGNORECASE)
 _LINES_SEARCHED = 6
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def find_names(
     grid: Grid, rows: Array, numbers: Array, others: dict[int, Array], *, spaced: bool
 ) -> tuple[list[str], int | None]:
@@ -63,12 +64,16 @@ def _names_rather_than(upper: list[str], lower: list[str], numeric: bool, by_cha
     if all(units) or 2 * len(set(lower)) <= len(lower) + 1:
         return True
     distinct = len(set(upper)) == len(upper) and all(upper[1:])
-    return distinct and not (numeric or names_time) and (any(units) or not by_chance)
+    return (
+        distinct
+        and not (numeric or names_time)
+        and (units[0] or 2 * sum(units) > len(units) or not by_chance)
+    )
 
 
 def _is_sweep(values: Array) -> bool:
     """Whether the numbers of a line go one way in steady steps, as an x axis does after a corner cell."""
-    steps = np.diff(values[np.isfinite(values)] / 4)
+    steps = np.diff(values[np.isfinite(values)])
     unsteady = np.count_nonzero(np.abs(np.diff(steps)) >= 0.35 * np.abs(steps[1:]))
     return bool(len(steps) >= SHORTEST_AXIS - 1 and unsteady <= 1 + 0.1 * len(steps))
 
@@ -76,12 +81,12 @@ def _is_sweep(values: Array) -> bool:
 def is_numeric_header(grid: Grid, rows: Array) -> bool:
     """Whether the first of these rows names the columns with numbers: wavelengths, or 0, 1, 2."""
     line, following = grid.line(rows[0]), rows[1 : SHORTEST_AXIS + 1]
-    top, kinds = grid.values[line] / 16, grid.kinds[line]
+    top, kinds = grid.values[line], grid.kinds[line]
     cells = grid.columns(following, np.arange(len(top)))
-    below, numeric = grid.values[cells] / 16, (grid.kinds[cells] == NUMBER).all(axis=1)
+    below, numeric = grid.values[cells], (grid.kinds[cells] == NUMBER).all(axis=1)
     compared = numeric & (kinds == NUMBER)
     far = (np.abs(top - below[:, 0]) > 3 * np.ptp(below, axis=1))[compared]
-    steps = np.diff(top[compared]) * 16
+    steps = np.diff(top[compared])
     if _is_sweep(top):  # So is a spectrum without noise, but its steps are not even.
         bends = [
             np.median(np.abs(np.diff(row[compared], 2))) if len(steps) > 1 else 0
@@ -97,8 +102,8 @@ def is_numeric_header(grid: Grid, rows: Array) -> bool:
         return bool(ordered or np.any(numeric & (kinds == TEXT)) or far.all())
     if numeric[0] and np.all(np.diff(below[0], prepend=top[0]) > 0) and not far[:1].any():
         return False  # The x column takes this row in.
-    if len(steps) and np.all(steps == 1) and 16 * top[compared][0] in (0, 1):
-        return bool(far.all() or np.mean(16 * below[compared] % 1 > 0) > 0.5)
+    if len(steps) and np.all(steps == 1) and top[compared][0] in (0, 1):
+        return bool(far.all() or np.mean(below[compared] % 1 > 0) > 0.5)
     return bool(len(far) > 2 and far.all() and ordered)
 
 

@@ -23,6 +23,7 @@ Layout = tuple[tuple[int, int], ...]
 """The position and kind of each value in a row."""
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def find_runs(grid: Grid) -> list[Array]:
     """The line numbers of each run of data rows, in the file's order."""
     free = (grid.contents & (VALUE | MISSING)) > 0
@@ -171,7 +172,7 @@ def _trim(grid: Grid, rows: Array, layout: Layout) -> Array:
 def _count_settings(values: Array) -> int:
     """How many of the first numbers are settings: far from the series that follows, and of all sizes."""
     window = 2 * MIN_ROWS
-    values = values[: min(_MOST_SETTINGS + window, len(values) // 2 + window)] / 2
+    values = values[: min(_MOST_SETTINGS + window, len(values) // 2 + window)]
     if len(values) < 2 * window:
         return 0
     after = np.lib.stride_tricks.sliding_window_view(values[1:], window)

@@ -26,14 +26,14 @@ _FORTRAN = re.compile(rb"(?:e([-+]\d+))?([dD])")
 
 def splice(document: Document, arrays: Sequence[Array]) -> bytes:
     """The document's text with one array of new values for each table."""
-    cells, values, formats = _edits(document, arrays)
+    cells, values, series, formats = _edits(document, arrays)
     begins, ends, quoted = np.array([(s.start, s.stop, s.quoted) for s in document.shapes]).T
     source = np.frombuffer(document.content, np.uint8)
     pieces, done = [], 0
     for low in range(0, len(cells), CHUNK):
         chunk = slice(low, low + CHUNK)
         ids, at = document.cells.shape_ids[cells[chunk]], document.cells.starts[cells[chunk]] - done
-        starts, stops, wanted = at + begins[ids], at + ends[ids], formats[chunk].tolist()
+        starts, stops, wanted = at + begins[ids], at + ends[ids], formats[series[chunk]].tolist()
         if document.decimal == document.separator:
             wanted = [one if has else b'"%s"' % one for one, has in zip(wanted, quoted[ids], strict=True)]
         texts = np.frombuffer(_format(values[chunk], wanted, document.decimal), np.uint8)
@@ -57,21 +57,22 @@ def _format(values: Array, formats: list[bytes], decimal: str) -> bytes:
     return text.replace(b".", decimal.encode())
 
 
-def _edits(document: Document, arrays: Sequence[Array]) -> tuple[Array, Array, Array]:
-    """The cells that change, in the order of the text, with their new values and their formats."""
-    parts = []
+def _edits(document: Document, arrays: Sequence[Array]) -> tuple[Array, Array, Array, Array]:
+    """The cells that change, in the text's order, with their values and series. Then each series' format."""
+    parts, formats = [], list[bytes]()
     for table, data in zip(document.tables, arrays, strict=True):
-        choice = table.choice
+        choice, first = table.choice, len(formats)
         (changed, values), cells = changes(choice, data), choice.take(table.section.cells)
-        series = (np.moveaxis(array, choice.axis, -1) for array in (cells, data - choice.data, values))
-        formats = np.array([_choose_format(document, *one) for one in zip(*series, strict=True)], object)
-        formats = np.broadcast_to(np.expand_dims(formats, choice.axis), data.shape)
-        parts.append((cells[changed], values[changed], formats[changed]))
-    cells, values, formats = map(np.concatenate, zip(*parts, strict=True))
+        each = (np.moveaxis(array, choice.axis, -1) for array in (cells, data - choice.data, values))
+        formats += [_choose_format(document, *one) for one in zip(*each, strict=True)]
+        series = np.broadcast_to(np.expand_dims(np.arange(first, len(formats)), choice.axis), data.shape)
+        picked = np.flatnonzero(changed)
+        parts.append([array.ravel()[picked] for array in (cells, values, series)])
+    cells, values, series = map(np.concatenate, zip(*parts, strict=True))
     if np.any(cells == ABSENT):
         raise FileError("a value was given for a cell that its line does not have")
     order = np.argsort(cells, kind="stable") if np.any(cells[1:] < cells[:-1]) else slice(None)
-    return cells[order], values[order], formats[order]
+    return cells[order], values[order], series[order], np.array(formats, object)
 
 
 def _choose_format(document: Document, cells: Array, moved: Array, new: Array) -> bytes:
