@@ -15,6 +15,7 @@ from suredenoise.methods.patches.vectors import (
     load_one,
     lowest_bit,
     repeat,
+    smaller,
     store,
     subtract,
 )
@@ -22,6 +23,8 @@ from suredenoise.methods.patches.vectors import (
 _NEAREST, _FARTHEST = 1e-3, 1e9
 """Squared distances, in noise variances. Below the first all are alike, and beyond the second none."""
 _BISECTIONS = 14
+_BLOCK = LANES * LANES
+"""Candidates are measured in squares of this many."""
 
 
 @inlined
@@ -32,26 +35,54 @@ def _add_square(total: Array, guide: Array, at: int, value: Array) -> Array:
 
 
 @inlined
-def _distances(out: Array, to: int, width: int, guide: Array, reference: int, first: int, side: int) -> None:
-    """From the reference to 8×8 patches that start at `first`, into rows of `out` `width` apart."""
-    channels, height, pitch = guide.shape
+def _measure(out: Array, to: int, guide: Array, samples: Array, reference: int, first: int) -> None:
+    """The distances from the reference to the square of patches that starts at `first`."""
+    pitch = guide.shape[-1]
     s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = repeat(0)
-    for channel in range(channels):
-        for row in range(side):
-            start = (channel * height + row) * pitch
-            for offset in range(start, start + side):
-                value, at = load_one(guide, reference + offset), first + offset
-                s0 = _add_square(s0, guide, at, value)
-                s1 = _add_square(s1, guide, at + pitch, value)
-                s2 = _add_square(s2, guide, at + 2 * pitch, value)
-                s3 = _add_square(s3, guide, at + 3 * pitch, value)
-                s4 = _add_square(s4, guide, at + 4 * pitch, value)
-                s5 = _add_square(s5, guide, at + 5 * pitch, value)
-                s6 = _add_square(s6, guide, at + 6 * pitch, value)
-                s7 = _add_square(s7, guide, at + 7 * pitch, value)
+    for index in range(len(samples)):
+        value, at = load_one(guide, reference + samples[index]), first + samples[index]
+        s0 = _add_square(s0, guide, at, value)
+        s1 = _add_square(s1, guide, at + pitch, value)
+        s2 = _add_square(s2, guide, at + 2 * pitch, value)
+        s3 = _add_square(s3, guide, at + 3 * pitch, value)
+        s4 = _add_square(s4, guide, at + 4 * pitch, value)
+        s5 = _add_square(s5, guide, at + 5 * pitch, value)
+        s6 = _add_square(s6, guide, at + 6 * pitch, value)
+        s7 = _add_square(s7, guide, at + 7 * pitch, value)
     for total in (s0, s1, s2, s3, s4, s5, s6, s7):
         store(out, to, total)
-        to += width
+        to += LANES
+
+
+@inlined
+def _keep_corner(distances: Array, at: int, rows: int, columns: int) -> None:
+    """Rule out a square's candidates beyond its first rows and columns."""
+    for row in range(LANES if min(rows, columns) < LANES else 0):
+        for column in range(columns if row < rows else 0, LANES):
+            distances[at + row * LANES + column] = np.inf
+
+
+@inlined
+def _position(corners: Array, index: int, pitch: int) -> int:
+    position: int = corners[index // _BLOCK] + index % _BLOCK // LANES * pitch + index % LANES
+    return position
+
+
+@inlined
+def _least(distances: Array, start: int, stop: int, spare: Array) -> int:
+    """The index of the least distance in a range."""
+    least = repeat(np.inf)
+    for at in range(start, stop, LANES):
+        least = smaller(load(distances, at), least)
+    store(spare, 0, least)
+    for lane in range(LANES):
+        least = smaller(load_one(spare, lane), least)
+    for at in range(start, stop, LANES):
+        bits = ~lanes_below(least, smaller(load(distances, at), repeat(np.inf))) & (2**LANES - 1)
+        if bits:
+            index: int = at + lowest_bit(bits)
+            return index
+    return start
 
 
 @inlined
@@ -62,56 +93,92 @@ def _bracket(distances: Array, length: int, wanted: int) -> tuple[float, float]:
         middle, count = math.sqrt(low * high), 0
         for at in range(0, length, LANES):
             count += count_bits(lanes_below(load(distances, at), repeat(middle)))
-        if count <= wanted:
-            low = middle
-        if count >= wanted:
-            high = middle
+        low = middle if count <= wanted else low
+        high = middle if count >= wanted else high
         if count == wanted:
             break
     return low, high
 
 
-@kernel
-def match(guide: Array, rows: Array, columns: Array, side: int, window: int, groups: Array) -> None:
-    """For each patch on a grid, fill a row of `groups` with its flat position and those of its likes.
+@inlined
+def _shortlist(short: Array, indices: Array, distances: Array, length: int, wanted: int) -> int:
+    """Copy a few distances, among which are the `wanted` least, and say how many.
 
-    `guide` has the shape ``(channels, height + LANES, width + LANES)``. Places left over hold −1.
+    The distances are dealt into piles. A limit that `wanted` of the piles' minima pass has enough below it.
     """
-    _, height, pitch = guide.shape
-    size = groups.shape[1]
-    distances = np.zeros((window + LANES) * (window + LANES), np.float32)
-    for i in range(len(rows)):
-        top = max(rows[i] - window // 2, 0)
-        down = min(rows[i] + window // 2, height - LANES - side + 1) - top
-        for j in range(len(columns)):
-            left = max(columns[j] - window // 2, 0)
-            across = min(columns[j] + window // 2, pitch - LANES - side + 1) - left
-            width = (across + LANES - 1) // LANES * LANES
-            reference, corner = rows[i] * pitch + columns[j], top * pitch + left
-            for y in range(0, down, LANES):
-                for x in range(0, width, LANES):
-                    _distances(
-                        distances, y * width + x, width, guide, reference, corner + y * pitch + x, side
-                    )
-            for y in range(down):
-                for x in range(across, width):
-                    distances[y * width + x] = np.inf
-            distances[(rows[i] - top) * width + columns[j] - left] = np.inf
+    piles = (2 * wanted // LANES | 1) * LANES
+    for pile in range(0, piles, LANES):
+        least = repeat(np.inf)
+        for at in range(pile, length, piles):
+            least = smaller(load(distances, at), least)
+        store(short, pile, least)
+    limit, count = repeat(_bracket(short, piles, wanted)[1]), 0
+    for start in range(0, length, _BLOCK):
+        bits = 0
+        for at in range(0, _BLOCK, LANES):
+            bits |= lanes_below(load(distances, start + at), limit) << at
+        while bits:
+            indices[count] = start + lowest_bit(bits)
+            short[count] = distances[indices[count]]
+            bits &= bits - 1
+            count += 1
+    store(short, count, repeat(np.inf))
+    return count
 
-            group = groups[i * len(columns) + j]
-            group[0], found = reference, 1
-            low, high = _bracket(distances, down * width, size - 1)
-            taken = 0.0
-            for limit in (low, high):
-                for y in range(down if found < size else 0):
-                    bits = 0
-                    for x in range(0, width, LANES):
-                        some = load(distances, y * width + x)
-                        bits |= (lanes_below(some, repeat(limit)) & ~lanes_below(some, repeat(taken))) << x
-                    while bits and found < size:
-                        group[found] = corner + y * pitch + lowest_bit(bits)
-                        bits &= bits - 1
-                        found += 1
-                taken = limit
-            for place in range(found, size):
-                group[place] = -1
+
+@kernel
+def match(
+    guide: Array, samples: Array, route: Array, rows: Array, columns: Array, limits: Array, groups: Array
+) -> None:
+    """For each patch on a grid in one plane, fill a row of `groups` with its position and those of its likes.
+
+    Positions are flat, in `guide`, whose last two axes are padded. `samples` leads from a patch's position
+    to each of its samples. Places left over in a group hold −1.
+
+    `route` has a row for each plane to search, starting with the grid's own: the plane's position, half the
+    side of the window in it, and the earlier row on whose best match that window is centred.
+    `limits` holds the rows and columns at which a patch can start, and how far a window may stray.
+    """
+    pitch, size = guide.shape[-1], groups.shape[1]
+    height, width, stray = limits[0], limits[1], limits[2]
+    most = 0
+    for stop in range(len(route)):
+        most += ((2 * route[stop, 1] + LANES - 1) // LANES) ** 2
+    room = most * _BLOCK + 2 * size + LANES
+    distances, short = np.empty(room, np.float32), np.empty(room, np.float32)
+    corners, indices, best = (
+        np.empty(most, np.int64),
+        np.empty(room, np.int64),
+        np.empty(len(route), np.int64),
+    )
+    for index in range(len(groups)):
+        row, column = rows[index // len(columns)], columns[index % len(columns)]
+        best[0] = row * pitch + column
+        reference, length = route[0, 0] + best[0], 0
+        for stop in range(len(route)):
+            plane, half, start = route[stop, 0], route[stop, 1], length
+            down, across = divmod(best[route[stop, 2]], pitch)
+            top, bottom = max(down - half, row - stray, 0), min(down + half, row + stray, height)
+            left, right = max(across - half, column - stray, 0), min(across + half, column + stray, width)
+            for y in range(top, bottom, LANES):
+                for x in range(left, right, LANES):
+                    corners[length // _BLOCK] = plane + y * pitch + x
+                    _measure(distances, length, guide, samples, reference, plane + y * pitch + x)
+                    _keep_corner(distances, length, bottom - y, right - x)
+                    if stop == 0 and y <= row < y + LANES and x <= column < x + LANES:
+                        distances[length + (row - y) * LANES + column - x] = np.inf
+                    length += _BLOCK
+            if stop > 0:
+                best[stop] = _position(corners, _least(distances, start, length, short), pitch) - plane
+
+        count = _shortlist(short, indices, distances, length, size - 1)
+        low, high = _bracket(short, count, size - 1)
+        groups[index, 0], found = reference, 1
+        for least, limit in ((0.0, low), (low, high)):
+            for at in range(count):
+                if found == size:
+                    break
+                groups[index, found] = _position(corners, indices[at], pitch)
+                found += np.float32(least) <= short[at] < np.float32(limit)
+        for place in range(found, size):
+            groups[index, place] = -1

@@ -1,6 +1,6 @@
 """Products and inverses of small matrices, in blocks of 8×8 that stay in registers.
 
-Every matrix is a flat float32 array whose rows are `PITCH` apart. Sizes are multiples of `LANES`.
+Matrices come from `new_matrix`. Only their first rows and columns are used, in multiples of `LANES`.
 """
 
 import math
@@ -11,20 +11,19 @@ from suredenoise.core.arrays import Array
 from suredenoise.methods.patches.compiler import inlined
 from suredenoise.methods.patches.vectors import LANES, add_product, load, load_one, multiply, repeat, store
 
-PITCH = LANES * LANES + LANES
-"""Room for the largest patch, and for a vector that spills over its end."""
 
-
-def as_matrix(square: Array) -> Array:
-    """A square array in this layout, completed by the identity."""
-    matrix = np.eye(LANES * LANES, PITCH, dtype=np.float32)
-    matrix[: len(square), : len(square)] = square
-    return matrix.ravel()
+@inlined
+def whole_vectors(length: int) -> int:
+    return (length + LANES - 1) // LANES * LANES
 
 
 @inlined
-def new_matrix(rows: int) -> Array:
-    return np.zeros(rows * PITCH, np.float32)
+def new_matrix(rows: int, columns: int) -> Array:
+    """Zeros, with room for a vector that spills over the end of a row. No vector straddles a cache line."""
+    rows, pitch = whole_vectors(rows), whole_vectors(columns) + LANES
+    room = np.zeros(rows * pitch + LANES, np.float32)
+    first = -(np.intp(room.ctypes.data) // 4) % LANES
+    return room[first : first + rows * pitch].reshape(rows, pitch)
 
 
 @inlined
@@ -41,7 +40,7 @@ def _block(
     j: int,
     depth: int,
 ) -> None:
-    """out[to] = keep·out[to] + sign·a[i]·b[j], for blocks that start at those positions.
+    """out[to] = keep·out[to] + sign·a[i]·b[j], for blocks that start at those flat positions.
 
     The rows of `a` are `down` apart and its columns `across`, so it can be read transposed.
     """
@@ -57,22 +56,22 @@ def _block(
         s6 = add_product(s6, load_one(a, i + 6 * down), row)
         s7 = add_product(s7, load_one(a, i + 7 * down), row)
         i += across
-        j += PITCH
+        j += b.shape[1]
     for total in (s0, s1, s2, s3, s4, s5, s6, s7):
         store(
             out,
             to,
             add_product(load(out, to), total, repeat(sign)) if keep else multiply(total, repeat(sign)),
         )
-        to += PITCH
+        to += out.shape[1]
 
 
 @inlined
-def product(out: Array, a: Array, b: Array, rows: int, size: int) -> None:
-    """out = ab, for a square `b`."""
+def product(out: Array, a: Array, b: Array, rows: int, depth: int, columns: int) -> None:
+    """out = ab, where `a` has `depth` columns."""
     for i in range(0, rows, LANES):
-        for j in range(0, size, LANES):
-            _block(out, i * PITCH + j, 0.0, 1.0, a, i * PITCH, PITCH, 1, b, j, size)
+        for j in range(0, columns, LANES):
+            _block(out, i * out.shape[1] + j, 0.0, 1.0, a, i * a.shape[1], a.shape[1], 1, b, j, depth)
 
 
 @inlined
@@ -80,46 +79,47 @@ def add_gram(out: Array, a: Array, rows: int, size: int, factor: float) -> None:
     """out += factor·aᵀa, in the blocks on and above the diagonal."""
     for i in range(0, size, LANES):
         for j in range(i, size, LANES):
-            _block(out, i * PITCH + j, 1.0, factor, a, i, 1, PITCH, a, j, rows)
+            _block(out, i * out.shape[1] + j, 1.0, factor, a, i, 1, a.shape[1], a, j, rows)
 
 
 @inlined
 def _invert_factor(a: Array, corner: int, spare: Array) -> None:
-    """For the diagonal block UᵀU at `corner`, put U⁻ᵀ in the first block of `spare`."""
+    """For the diagonal block UᵀU at row and column `corner`, put U⁻ᵀ in the first block of `spare`."""
+    pitch = a.shape[1]
     for i in range(LANES):
-        store(spare, i * PITCH, repeat(0))
-        spare[i * PITCH + i] = 1
+        store(spare, i * pitch, repeat(0))
+        spare[i, i] = 1
     for i in range(LANES):
-        at = corner + i * PITCH
-        pivot = np.float32(1) / a[at + i]
-        left, right = load(a, at), load(spare, i * PITCH)
+        pivot = np.float32(1) / a[corner + i, corner + i]
+        left, right = load(a, (corner + i) * pitch + corner), load(spare, i * pitch)
         for j in range(i + 1, LANES):
-            factor = repeat(-pivot * a[at + j])
-            store(a, corner + j * PITCH, add_product(load(a, corner + j * PITCH), factor, left))
-            store(spare, j * PITCH, add_product(load(spare, j * PITCH), factor, right))
-        store(spare, i * PITCH, multiply(right, repeat(math.sqrt(pivot))))
+            factor, at = repeat(-pivot * a[corner + i, corner + j]), (corner + j) * pitch + corner
+            store(a, at, add_product(load(a, at), factor, left))
+            store(spare, j * pitch, add_product(load(spare, j * pitch), factor, right))
+        store(spare, i * pitch, multiply(right, repeat(math.sqrt(pivot))))
 
 
 @inlined
 def invert(out: Array, a: Array, size: int) -> None:
-    """out = a⁻¹, from the upper blocks of a positive definite `a`, which is overwritten.
+    """out = a⁻¹, from the upper blocks of a positive definite `a` of the same shape, which is overwritten.
 
     Cholesky's elimination turns [a | I] into [U | U⁻ᵀ]. The two triangles share the memory of `a`.
     """
+    pitch = a.shape[1]
     for i in range(0, size, LANES):
-        row = i * PITCH
+        row = i * pitch
         for j in range(0, size, LANES):
             first = j if j < i else 0
-            top = first * PITCH
-            _block(a, row + j, 1.0 if j >= i else 0.0, -1.0, a, top + i, 1, PITCH, a, top + j, i - first)
-        _invert_factor(a, row + i, out)
+            top = first * pitch
+            _block(a, row + j, 1.0 if j >= i else 0.0, -1.0, a, top + i, 1, pitch, a, top + j, i - first)
+        _invert_factor(a, i, out)
         for j in range(0, size, LANES):
             if j != i:
-                _block(a, row + j, 0.0, 1.0, out, 0, PITCH, 1, a, row + j, LANES)
+                _block(a, row + j, 0.0, 1.0, out, 0, pitch, 1, a, row + j, LANES)
         for k in range(LANES):
-            store(a, row + k * PITCH + i, load(out, k * PITCH))
+            store(a, row + k * pitch + i, load(out, k * pitch))
     for i in range(0, size, LANES):
         for j in range(0, size, LANES):
             first = max(i, j)
-            top = first * PITCH
-            _block(out, i * PITCH + j, 0.0, 1.0, a, top + i, 1, PITCH, a, top + j, size - first)
+            top = first * pitch
+            _block(out, i * pitch + j, 0.0, 1.0, a, top + i, 1, pitch, a, top + j, size - first)

@@ -1,6 +1,6 @@
 """The method, and its way through stacks, planes and tiles."""
 
-import itertools
+import math
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -11,29 +11,29 @@ from suredenoise.core.geometry import Reach, Tile, tiles
 from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.methods.base import Fit, Method, Removal, Setting
 from suredenoise.methods.blend.method import Blend
+from suredenoise.methods.patches.choice import Arrangement, choose
+from suredenoise.methods.patches.faint import without_flashes, without_sources
 from suredenoise.methods.patches.noise import PatchNoise
-from suredenoise.methods.patches.schedule import LARGEST_SIDE, WINDOW
+from suredenoise.methods.patches.schedule import WINDOW
 from suredenoise.noise import Whitened
 
 _PILOT = Blend()
-_PILOT_SHARE = 0.15
+_PILOT_SHARE = 0.2
 """Of the time."""
-_HALO = WINDOW
-_LEAST_VARIANCE = 1e-12
+_STACK_HALO = 8
+"""In more than two axes a wider halo would cost much, and a group finds enough patches on one side."""
 _TILE_SAMPLES = 2**21
-_SMALL_PLANE = 2**16
-"""Up to this size, threads share out the planes and not the work within one."""
+_SMALL_ITEM = 2**16
+"""Up to this size, threads share out the items and not the work within one."""
 
 
-def plane_axes(shape: Shape) -> Shape:
-    """The last two axes with room for patches side by side, or failing that the two longest."""
-    ranked = sorted(range(len(shape)), key=lambda axis: min(shape[axis], 2 * LARGEST_SIDE))
-    return tuple(sorted(ranked[-2:]))
+def _halo(ndim: int) -> Shape:
+    return (WINDOW if ndim == 2 else _STACK_HALO,) * ndim
 
 
 @dataclass(frozen=True)
 class NonLocal(Method):
-    """James–Stein shrinkage across groups of similar patches, for images and for stacks plane by plane.
+    """James–Stein shrinkage across groups of similar patches, in images, volumes and movies.
 
     Parameters
     ----------
@@ -42,7 +42,9 @@ class NonLocal(Method):
     """
 
     name = "nonlocal"
-    summary = "shrinkage across groups of similar patches; the best for images, and the slowest"
+    summary = (
+        "shrinkage across groups of similar patches; the best for images, volumes and movies, and the slowest"
+    )
     # A longer step adds noise that the groups keep, and a shorter one feels each change of match.
     probe_step = 0.08
 
@@ -65,12 +67,12 @@ class NonLocal(Method):
 
         Each round reaches a window further, but a patch two windows away has next to no say.
         """
-        pilot, axes = _PILOT.reach(setting), plane_axes(setting.shape)
-        halo = tuple(max(each, _HALO * (axis in axes)) for axis, each in enumerate(pilot.halo))
-        return Reach(halo, pilot.alignment)
+        pilot = _PILOT.reach(setting)
+        return Reach(tuple(map(max, pilot.halo, _halo(len(setting.shape)))), pilot.alignment)
 
     def fit(self, data: Whitened, setting: Setting, runner: Runner) -> "NonLocalFit":
-        return NonLocalFit(self, setting, _PILOT.fit(data, setting, runner))
+        pilot = _PILOT.fit(data, setting, runner)
+        return NonLocalFit(self, setting, pilot, choose(data, setting, pilot, runner.quiet))
 
 
 @dataclass(frozen=True)
@@ -78,46 +80,41 @@ class NonLocalFit(Fit):
     method: NonLocal
     setting: Setting
     pilot: Fit
+    arrangements: list[Arrangement]
+    """One for each item."""
 
     def apply(self, data: Whitened, runner: Runner, surveyed: bool = False) -> Removal:
         first = self.pilot.apply(data, runner.during(0, _PILOT_SHARE)).values
-        return Removal(self.refined(data, first, runner.during(_PILOT_SHARE, 1)))
+        return Removal(self._refined(data, first, runner.during(_PILOT_SHARE, 1)))
 
-    def refined(self, data: Whitened, first: Array, runner: Runner) -> Array:
+    def _refined(self, data: Whitened, first: Array, runner: Runner) -> Array:
         """What to remove, given what the pilot removes."""
         from suredenoise.methods.patches.rounds import refine
 
         out = np.empty_like(first)
         variance = np.broadcast_to(np.float32(1) if data.variance is None else data.variance, out.shape)
-        moved = (1, *(LEADING + axis for axis in plane_axes(self.setting.shape)))
-        planes = [np.moveaxis(stack, moved, (-3, -2, -1)) for stack in (out, data.values, first, variance)]
-        *places, channels, height, width = planes[0].shape
-        grid = tiles((height, width), Reach((_HALO, _HALO), (1, 1)), _TILE_SAMPLES // channels)
-        noises = self._noises(len(out), channels)
+        (items, channels, pieces), shape = out.shape[:LEADING], out.shape[LEADING:]
+        grid = tiles(shape, Reach(_halo(len(shape)), (1,) * len(shape)), _TILE_SAMPLES // channels)
 
-        def work(task: tuple[Shape, Tile], threads: Runner) -> None:
-            place, tile = task
-            scale, noise = noises[place[0]]
-            values, pilot, local = (cut(stack[place], tile.outer) for stack in planes[1:])
-            better = refine(values / scale, pilot / scale, local, noise, self.method.rounds, threads)
-            cut(planes[0][place], tile.core)[...] = scale * cut(better, tile.inner)
+        def work(task: tuple[int, int, Tile], threads: Runner) -> None:
+            item, piece, tile = task
+            style, order = self.arrangements[item].style, self.arrangements[item].order
+            scale, noise = PatchNoise.of_item(self.setting.spectrum, item, channels, order)
+            turn = (0, *(1 + axis for axis in order))
+            values, pilot, local = (
+                np.ascontiguousarray(cut(stack[item, :, piece], tile.outer).transpose(turn))
+                for stack in (data.values, first, variance)
+            )
+            values, level = values / scale, np.sqrt(local)
+            removed = refine(values, pilot / scale, local, noise, style, self.method.rounds, threads)
+            if style.blurs_flashes:
+                removed = without_flashes(removed, values, level, noise)
+            removed = (scale * without_sources(removed, level, noise)).transpose(np.argsort(turn))
+            cut(out[item, :, piece], tile.core)[...] = cut(removed, tile.inner)
 
-        tasks = list(itertools.product(np.ndindex(*places), grid))
-        if len(tasks) > 1 and height * width <= _SMALL_PLANE:
+        tasks = [(item, piece, tile) for item, piece in np.ndindex(items, pieces) for tile in grid]
+        if len(tasks) > 1 and math.prod(shape) <= _SMALL_ITEM:
             runner.map(lambda task: work(task, SERIAL), tasks)
         else:
             runner.in_turn(work, tasks)
         return out
-
-    def _noises(self, items: int, channels: int) -> list[tuple[Array, PatchNoise]]:
-        """For each item, the noise's level in each channel, and its form within a plane."""
-        if self.setting.spectrum is None:
-            return [(np.ones((channels, 1, 1), np.float32), PatchNoise(channels))] * items
-        lags, axes = LARGEST_SIDE - 1, plane_axes(self.setting.shape)
-        within = (slice(None) if axis in axes else lags for axis in range(len(self.setting.shape)))
-        covariances = self.setting.spectrum.autocovariance(lags)[:, :, *within]
-        variances = np.maximum(covariances[:, :, lags, lags, None, None], _LEAST_VARIANCE)
-        return [
-            (np.sqrt(variance).astype(np.float32), PatchNoise(channels, covariance / variance))
-            for covariance, variance in zip(covariances, variances, strict=True)
-        ]

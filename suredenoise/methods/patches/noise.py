@@ -1,34 +1,61 @@
 """The noise in a patch."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from suredenoise.core.arrays import Array
+from suredenoise.core.arrays import Array, Shape
+from suredenoise.noise import Spectrum
 
-_WHITE_FLOOR = 0.01
+_WHITE_FLOOR = 0.1
 """Added to correlated noise, whose covariance is near singular where it has no fine grain."""
+_LEAST_VARIANCE = 1e-12
 
 
 @dataclass(frozen=True)
 class PatchNoise:
-    """Noise of unit variance in each channel of a plane."""
+    """Noise of unit variance in each channel of one item."""
 
     channels: int
-    correlation: Array | None = None
-    """Of shape ``(channels, lags, lags)`` with lag 0 in the middle, or `None` if the noise is white."""
+    spectrum: Spectrum | None = None
+    """`None` if the noise is white."""
 
-    def covariance(self, side: int) -> Array:
-        """Between the pixels of a patch, for each channel."""
-        identity = np.eye(side**2)
-        if self.correlation is None:
+    @staticmethod
+    def of_item(
+        spectrum: Spectrum | None, item: int, channels: int, order: Shape
+    ) -> tuple[Array, "PatchNoise"]:
+        """The level of each channel, and the noise that is left on dividing by it, with the axes in `order`."""
+        form = (channels,) + (1,) * len(order)
+        if spectrum is None:
+            return np.ones(form, np.float32), PatchNoise(channels)
+        own = Spectrum(spectrum.power[item : item + 1].transpose(0, 1, *(2 + axis for axis in order)))
+        variance = np.maximum(own.total, _LEAST_VARIANCE).reshape(form)
+        return np.sqrt(variance).astype(np.float32), PatchNoise(channels, Spectrum(own.power / variance))
+
+    @property
+    def first_channel(self) -> "PatchNoise":
+        return PatchNoise(1, self.spectrum and Spectrum(self.spectrum.power[:, :1]))
+
+    def covariance(self, patch: Shape) -> Array:
+        """Between the samples of a patch, for each channel."""
+        identity = np.eye(math.prod(patch))
+        if self.spectrum is None:
             return np.broadcast_to(identity, (self.channels, *identity.shape))
-        middle = self.correlation.shape[-1] // 2
-        down, across = (middle + np.subtract.outer(at, at) for at in np.divmod(np.arange(side**2), side))
-        covariance: Array = self.correlation[:, down, across] + _WHITE_FLOOR * identity
+        middle = max(patch) - 1
+        lags = (middle + np.subtract.outer(at, at) for at in np.indices(patch).reshape(len(patch), -1))
+        covariance: Array = self.spectrum.autocovariance(middle)[0][:, *lags] + _WHITE_FLOOR * identity
         return covariance
 
-    def coarseness(self, side: int) -> Array:
-        """For each channel, how many times the variance of a patch's mean exceeds that under white noise."""
-        ratio: Array = np.maximum(self.covariance(side).sum(axis=(1, 2)) / side**2, 1)
+    def passed(self, filters: list[Array]) -> Array:
+        """The variance through a filter along each axis. Like `coarseness`, it broadcasts against an image."""
+        if self.spectrum is None:
+            white = math.prod(np.sum(np.square(taps)) for taps in filters)
+            return np.full((self.channels,) + (1,) * len(filters), white, np.float32)
+        passed: Array = self.spectrum.variances([taps[None] for taps in filters])[0].astype(np.float32)
+        return passed
+
+    def coarseness(self, patch: Shape) -> Array:
+        """How many times the variance of a patch's mean exceeds that under white noise, and at least 1."""
+        ratio: Array = np.maximum(self.passed([np.ones(side) for side in patch]) / math.prod(patch), 1)
         return ratio

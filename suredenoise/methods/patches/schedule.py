@@ -1,43 +1,143 @@
-"""What each round does."""
+"""What each round does, in an image, a movie and a volume."""
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from suredenoise.core.arrays import Shape
 
-LARGEST_SIDE = 8
 WINDOW = 48
-"""The side of the square that is searched for similar patches."""
+"""The side of the square within which similar patches are sought, in the last two axes."""
 
-# Early pilots are poor, so they get large patches, which match reliably, and small groups.
-_SIDES = (LARGEST_SIDE, 6)
-_MEMBERS = (24, 32, 40, 48)
-_STEP = 6
-_FIRST_LEFT = 0.95
+Ramp = tuple[float, float]
+"""A value in the first round and in the last."""
+
+
+@dataclass(frozen=True)
+class Style:
+    """A kind of patch, with the constants that suit it. Shapes are for the last three axes."""
+
+    patches: tuple[Shape, ...]
+    """Over the rounds. Changing the shape gains more than keeping the best one."""
+    members: tuple[int, ...]
+    """Patches in a group, over the rounds."""
+    steps: Shape
+    """Between the patches that get a group of their own."""
+    half_window: int
+    """Half the side of the square that is searched in a patch's own plane."""
+    planes: int
+    """How many are searched on either side of that."""
+    level_window: Shape
+    """Over which the noise that is left is measured."""
+    first_left: float
+    """Where the straight line starts that the share of noise left follows down to 0."""
+    caution: Ramp
+    """The noise's variance is overstated by this, since some of it has leaked into the pilot."""
+    trust: Ramp
+    """The pilot's share in a group's mean."""
+    roughening: Ramp
+    """The share of what the pilot removed that is put back for a group's covariance."""
+    softening: Ramp
+    """How much of the pilot is blurred for matching."""
+    dither: Ramp
+    """The share of the noise that is matched on. It holds lost texture, and scatters a flat area's groups."""
+    whitening: Ramp
+    """How much of that noise's local mean is taken off, so that groups are not picked for sharing it."""
+    blurs_flashes: bool = True
+    """Whether it leans so much on other planes that an event in one plane has to be mended afterwards."""
+
+
+IMAGE = Style(
+    patches=((1, 8, 8), (1, 8, 8), (1, 7, 7), (1, 6, 6), (1, 8, 8), (1, 6, 6)),
+    members=(24, 32, 40, 24, 32, 40),
+    steps=(1, 6, 6),
+    half_window=20,
+    planes=4,
+    level_window=(1, 9, 9),
+    first_left=1.1,
+    caution=(1.35, 1.2),
+    trust=(0.7, 0.75),
+    roughening=(0.16, -0.06),
+    softening=(0.57, 0.42),
+    dither=(0.28, 0.25),
+    whitening=(0.5, 0.1),
+    blurs_flashes=False,
+)
+MOVIE = Style(
+    patches=((1, 7, 7), (2, 5, 5), (1, 8, 8), (1, 6, 6), (1, 9, 9), (1, 8, 8)),
+    members=(24, 40, 32, 48, 48, 40),
+    steps=(2, 6, 6),
+    half_window=8,
+    planes=10,
+    level_window=(3, 3, 3),
+    first_left=0.7,
+    caution=(2.2, 1.8),
+    trust=(-0.2, 1.0),
+    roughening=(0.18, -0.16),
+    softening=(0.7, 0.6),
+    dither=(-0.2, -0.1),
+    whitening=(0, 0.5),
+)
+VOLUME = Style(
+    patches=((4, 5, 5), (4, 4, 4), (3, 5, 5), (4, 4, 4), (3, 6, 6), (4, 5, 5)),
+    members=(24, 40, 48, 48, 48, 64),
+    steps=(4, 6, 6),
+    half_window=12,
+    planes=6,
+    level_window=(3, 3, 3),
+    first_left=0.9,
+    caution=(2.3, 1.7),
+    trust=(-0.3, 1.0),
+    roughening=(0.05, -0.22),
+    softening=(0.4, 0.4),
+    dither=(0.24, 0.17),
+    whitening=(0.5, 0),
+)
+
 _PLASTIC = 1.3247
 """Steps by its inverse powers spread points evenly over a square."""
 
 
 @dataclass(frozen=True)
 class Round:
-    side: int
+    style: Style
+    done: float
+    """From 0 in the first round to 1 in the last."""
+    patch: Shape
     members: int
-    """Patches in a group."""
-    step: int
-    """Between the patches that get a group of their own."""
+    steps: Shape
     offsets: Shape
-    """Of their grid, which moves so that each round has new groups."""
+    """Of the grid of patches, which moves so that each round has new groups."""
     left: float
     """The share of the noise's amplitude that is left in for later rounds."""
 
+    def on(self, ramp: Ramp) -> float:
+        return ramp[0] + self.done * (ramp[1] - ramp[0])
 
-def schedule(count: int, shape: Shape) -> list[Round]:
-    """The rounds for an image. Patches take up at most half of a short side, so that there are enough."""
+
+def for_axes(sides: Shape, ndim: int) -> Shape:
+    """Sides for the last axes, cut or completed with ones to suit `ndim` axes."""
+    return ((1,) * ndim + sides)[-ndim:]
+
+
+def schedule(style: Style, count: int, shape: Shape) -> list[Round]:
+    """The rounds for data of a shape. Patches take up at most half of a plane's side, so that there are enough."""
+    room = (*shape[:-2], *((length + 1) // 2 for length in shape[-2:]))
     rounds = []
     for index in range(count):
-        done = (index + 0.5) / count
-        side = min(round(_SIDES[0] + 0.5 + done * (_SIDES[1] - _SIDES[0] - 1)), (min(shape) + 1) // 2)
-        step = min(_STEP, side)
-        offsets = tuple(int(step * (index / _PLASTIC**power % 1)) for power in (1, 2))
-        members = _MEMBERS[min(int(6 * done), len(_MEMBERS) - 1)]
-        rounds.append(Round(side, members, step, offsets, _FIRST_LEFT * (1 - (index + 1) / count)))
+        middle = (index + 0.5) / count
+        patch = tuple(map(min, for_axes(style.patches[int(middle * len(style.patches))], len(shape)), room))
+        steps = tuple(map(min, for_axes(style.steps, len(shape)), room))
+        turns = (*((index + 0.5) / step for step in steps[:-2]), index / _PLASTIC, index / _PLASTIC**2)
+        rounds.append(
+            Round(
+                style,
+                done=index / (count - 1) if count > 1 else 0.5,
+                patch=patch,
+                members=style.members[int(middle * len(style.members))],
+                steps=steps,
+                offsets=tuple(int(step * (turn % 1)) for step, turn in zip(steps, turns, strict=True)),
+                left=float(np.clip(style.first_left * (1 - (index + 1) / count), 0, 0.95)),
+            )
+        )
     return rounds

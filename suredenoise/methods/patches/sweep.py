@@ -1,34 +1,64 @@
-"""One pass over an image: a group for each patch on a grid, shrunk and averaged back into place."""
+"""One pass over the data: a group for each patch on a grid, shrunk and averaged back into place."""
 
 import itertools
+import math
 
 import numpy as np
 
-from suredenoise.core.arrays import Array, Shape
+from suredenoise.core.arrays import Array, Region, Shape, cut
 from suredenoise.core.threads import Runner
 from suredenoise.methods.patches.matching import match
-from suredenoise.methods.patches.matrices import as_matrix
 from suredenoise.methods.patches.noise import PatchNoise
-from suredenoise.methods.patches.schedule import WINDOW, Round
+from suredenoise.methods.patches.schedule import WINDOW, Round, for_axes
 from suredenoise.methods.patches.shrinkage import shrink
 from suredenoise.methods.patches.vectors import LANES
 from suredenoise.methods.windows import window_sums
 
-_CELL = WINDOW + 2 * LANES
-"""Wider than all that a group writes to, so that cells with a cell between them can run at once."""
+_CELLS = (128, 128), (16, 96, 96)
+"""The most that one task takes on, with two axes and with more. With its margins, it stays in cache."""
+_DOUBT_POWER = -0.7
+"""Noise that is coarser than a patch stays in a group's mean, while the pilot has seen past it."""
 
 
-def padded(image: Array, shape: Shape) -> Array:
-    """In the corner of an array of `shape`, with room for whole vectors after its last row and column."""
-    out = np.zeros((shape[0], shape[1] + LANES, shape[2] + LANES), np.float32)
-    out[tuple(map(slice, image.shape))] = image
+def padded(image: Array) -> Array:
+    """A compact copy, with room for whole vectors after its last row and column."""
+    out = np.zeros((*image.shape[:-2], image.shape[-2] + LANES, image.shape[-1] + LANES), np.float32)
+    out[..., :-LANES, :-LANES] = image
     return out
 
 
-def _cells(length: int, side: int, step: int, offset: int) -> list[Array]:
+def offsets(image: Array, block: Shape) -> Array:
+    """The flat distance to each sample of a block in a compact image's last axes, from its first."""
+    strides = [math.prod(image.shape[axis:][1:]) for axis in range(-len(block), 0)]
+    distances: Array = np.tensordot(strides, np.indices(block), 1)
+    return distances
+
+
+def runs(image: Array, patch: Shape) -> Array:
+    """The table by which `shrink` reads a patch."""
+    places = np.arange(math.prod(patch)).reshape(patch)
+    starts = np.stack([each[..., ::LANES].ravel() for each in (offsets(image, patch), places)], axis=1)
+    return np.concatenate([starts, [(0, places.size)]])
+
+
+def route(plane: Shape, positions: Array, half_window: int, planes: int) -> Array:
+    """The table by which `match` searches from a plane, given the position of each in which patches start.
+
+    It goes outward along each axis, and each window follows the best match in the plane before. The first
+    windows are wider, since nothing is known yet of the motion.
+    """
+    stops = [(positions[plane], half_window, 0)]
+    for axis, direction in itertools.product(range(len(plane)), (-1, 1)):
+        line = positions[*plane[:axis], :, *plane[axis + 1 :]]
+        for step, position in enumerate(line[plane[axis] :: direction][1 : planes + 1]):
+            stops.append((position, LANES // 2, len(stops) - 1) if step else (position, LANES, 0))
+    return np.array(stops, np.int64)
+
+
+def _cells(length: int, side: int, step: int, offset: int, most: int) -> list[Array]:
     """Where reference patches start along one axis, cell by cell. Both ends have one."""
-    starts = np.unique(np.arange(offset % step - step, length + step, step).clip(0, length - side))
-    return np.split(starts, np.searchsorted(starts, np.arange(_CELL, length - side + 1, _CELL)))
+    starts = np.unique(np.arange(offset - step, length + step, step).clip(0, length - side))
+    return np.array_split(starts, min(-(-length // most), len(starts)))
 
 
 def sweep(
@@ -43,29 +73,39 @@ def sweep(
 ) -> None:
     """Put the noise in `values` into `out`, wherever a group reaches. Patches are matched on `guide`.
 
-    Images have the shape ``(channels, height, width)``.
+    Images have the shape ``(channels, *space)``.
     """
-    channels, height, width = values.shape
-    side = plan.side
-    levels = padded(window_sums(variance, (side, side)) / side**2, values.shape).reshape(channels, -1)
-    values, pilot, guide = (padded(image, image.shape) for image in (values, pilot, guide))
-    total, weight = np.zeros((2, *values.shape), np.float32)
-    covariances = [as_matrix(each) for each in noise.covariance(side)]
-    # Noise that is coarser than a patch stays in a group's mean. The pilot has seen past it.
-    trust = 1 - noise.coarseness(side) ** -2.0
+    (channels, *shape), patch, style = values.shape, plan.patch, plan.style
+    reach = (style.planes,) * (len(shape) - 2) + (WINDOW // 2 if len(shape) > 2 else style.half_window,) * 2
+    covariances = np.array(noise.covariance(patch), np.float32, order="C")
+    trust = 1 - (1 - plan.on(style.trust)) * noise.coarseness(patch).ravel() ** _DOUBT_POWER
 
-    def work(cell: tuple[Array, Array]) -> None:
-        groups = np.empty((len(cell[0]) * len(cell[1]), plan.members), np.int64)
-        match(guide, *cell, side, WINDOW, groups)
-        for c in range(channels):
-            model = levels[c], covariances[c], noise.correlation is None, trust[c]
-            shrink(total[c], weight[c], values[c], pilot[c], groups, side, *model)
+    def work(cell: tuple[Array, ...]) -> tuple[Region, Array]:
+        region = tuple(
+            slice(max(starts[0] - margin, 0), starts[-1] + margin + side)
+            for starts, margin, side in zip(cell, reach, patch, strict=True)
+        )
+        *leading, rows, columns = (starts - span.start for starts, span in zip(cell, region, strict=True))
+        *stack, height, width = np.subtract(cut(values, region).shape[1:], patch) + 1
+        near, *images = (padded(cut(image, region)) for image in (guide, values, pilot, variance))
+        samples, table = offsets(near, (len(near), *patch)).ravel(), runs(near, patch)
+        positions, limits = offsets(near, (*stack, 1, 1))[..., 0, 0], np.array([height, width, reach[-1]])
+        sums = np.zeros((channels, 2, *near.shape[1:]), np.float32)
+        groups = np.empty((len(rows) * len(columns), plan.members), np.int64)
+        for plane in itertools.product(*leading):
+            stops = route(plane, positions, style.half_window, style.planes)
+            match(near.reshape(-1, near.shape[-1]), samples, stops, rows, columns, limits, groups)
+            for c in range(channels):
+                model = covariances[c], noise.spectrum is None, float(trust[c])
+                shrink(sums[c].ravel(), *(image[c].ravel() for image in images), groups, table, *model)
+        return region, sums[..., :-LANES, :-LANES]
 
-    rows, columns = (
-        _cells(n, side, plan.step, at) for n, at in zip((height, width), plan.offsets, strict=True)
-    )
-    # The four colours of a chequered pattern take turns, which fixes the order of every sum.
-    for down, across in itertools.product(range(2), repeat=2):
-        runner.map(work, itertools.product(rows[down::2], columns[across::2]))
-    total, weight = total[:, :height, :width], weight[:, :height, :width]
-    np.divide(total, weight, out=out, where=weight > 0)
+    largest = (_CELLS[1][0],) * (len(shape) - 2) + _CELLS[len(shape) > 2][-2:]
+    cells = list(itertools.product(*map(_cells, shape, patch, plan.steps, plan.offsets, largest)))
+    sums, batch = np.zeros((channels, 2, *shape), np.float32), 8 * runner.workers
+    # Each cell has sums of its own. They are added in a fixed order, so threads do not change the result.
+    for first in range(0, len(cells), batch):
+        for region, part in runner.quiet.map(work, cells[first : first + batch]):
+            cut(sums, region)[...] += part
+        runner.report(min(first + batch, len(cells)) / len(cells))
+    np.divide(sums[:, 0], sums[:, 1], out=out, where=sums[:, 1] > 0)

@@ -99,9 +99,25 @@ def multiply(builder: Any, a: Any, b: Any) -> Any:
     return builder.fmul(a, b)
 
 
+@_instruction(_VECTOR, _VECTOR, _VECTOR)
+def divide(builder: Any, a: Any, b: Any) -> Any:
+    return builder.fdiv(a, b)
+
+
+@_instruction(_VECTOR, _VECTOR)
+def square_root(builder: Any, a: Any) -> Any:
+    return _call(builder, f"llvm.sqrt.v{LANES}f32", a)
+
+
 @_instruction(_VECTOR, _VECTOR, _VECTOR, _VECTOR)
 def add_product(builder: Any, total: Any, a: Any, b: Any) -> Any:
     return _call(builder, f"llvm.fmuladd.v{LANES}f32", a, b, total)
+
+
+@_instruction(_VECTOR, _VECTOR, _VECTOR)
+def smaller(builder: Any, a: Any, b: Any) -> Any:
+    """In each lane, `a` if it is less than `b`, and otherwise `b`. So a NaN in `a` is passed over."""
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
 
 
 @_instruction(types.intp, _VECTOR, _VECTOR)
