@@ -65,14 +65,16 @@ def test_a_group_is_shrunk_by_the_matrix_formula(patch, is_white):
     values, pilot, log_variance = noisy(np.zeros((3, count, size)), 2)
     variance, lags = np.exp(log_variance / 4), np.abs(np.subtract.outer(*[np.arange(size)] * 2))
     noise, trust = (np.eye(size) if is_white else 0.5**lags).astype(np.float32), 0.3
-    images = [padded(rows.reshape(count, *patch)) for rows in (values, pilot, variance)]
+    images = [padded(rows.reshape(count, *patch)) for rows in (values, pilot, variance, 5 * variance)]
     sums, group = np.zeros((2, *images[0].shape), np.float32), images[0][0].size * np.arange(count)[None]
-    shrink(sums.ravel(), *map(np.ravel, images), group, runs(images[0], patch), noise, is_white, trust)
+    table = runs(images[0], patch)
+    shrink(sums.ravel(), tuple(map(np.ravel, images)), group, table, noise, is_white, False, trust)
 
     levels = np.sqrt(variance.mean(axis=0))
     covariance = noise * np.outer(levels, levels)
     centred = values - (1 - trust) * values.mean(axis=0) - trust * pilot.mean(axis=0)
     expected = centred @ np.linalg.solve(np.cov(pilot.T, bias=True) + covariance, covariance)
+    expected *= np.minimum(2 * variance / levels**2, 1)
     total, weight = sums[..., :-8, :-8].reshape(2, count, size)
     np.testing.assert_allclose(total / weight, expected, atol=2e-3)
     assert np.count_nonzero(sums[1]) == count * size

@@ -10,8 +10,9 @@ import numpy as np
 from suredenoise.core.arrays import LEADING, Array, Shape
 from suredenoise.core.geometry import sample
 from suredenoise.core.threads import SERIAL, Runner
-from suredenoise.methods.base import Fit, Setting, noise_like
+from suredenoise.methods.base import Setting, noise_like
 from suredenoise.methods.patches.noise import PatchNoise
+from suredenoise.methods.patches.pilot import fit_pilot
 from suredenoise.methods.patches.schedule import IMAGE, MOVIE, VOLUME, Style
 from suredenoise.noise import Whitened
 from suredenoise.stein.probe import probe_stream, signs
@@ -29,6 +30,11 @@ class Arrangement:
     style: Style
     order: Shape
     """Of the axes of space. The last two span the planes, and the search moves from plane to plane."""
+
+    @property
+    def pilot_planes(self) -> Shape | None:
+        """The order, if this is a stack whose pilot is made plane by plane."""
+        return None if self.style.joins_planes or len(self.order) == 2 else self.order
 
 
 def plane_orders(shape: Shape) -> list[Shape]:
@@ -62,7 +68,7 @@ def _busiest_blocks(data: Whitened) -> Whitened:
     return seen.map(lambda stack: np.take_along_axis(stack, best, LEADING - 1))
 
 
-def choose(data: Whitened, setting: Setting, pilot: Fit, runner: Runner) -> list[Arrangement]:
+def choose(data: Whitened, setting: Setting, runner: Runner) -> list[Arrangement]:
     """For each item, the arrangement under which one round leaves the least error in its first channel.
 
     With n a fresh draw of the noise, y + n and y − n are two copies of the data whose noises are independent.
@@ -77,14 +83,17 @@ def choose(data: Whitened, setting: Setting, pilot: Fit, runner: Runner) -> list
     form = blocks.values.shape
     fresh = noise_like(blocks, setting, np.broadcast_to(signs(probe_stream(_TRIAL_STREAM), form[1:]), form))
     noisier = Whitened((blocks.values + fresh) / math.sqrt(2), blocks.variance)
-    first = pilot.apply(noisier, runner).values
+    firsts = {
+        planes: fit_pilot(noisier, setting, planes, runner).apply(noisier, runner).values
+        for planes in {candidate.pilot_planes for candidate in candidates}
+    }
     variance = np.broadcast_to(np.float32(1) if blocks.variance is None else blocks.variance, form)
 
     def losses(item: int, candidate: Arrangement) -> Array:
         # A single round has to reach every plane.
         style = replace(candidate.style, steps=(candidate.style.patches[0][0], *candidate.style.steps[1:]))
         scale, noise = PatchNoise.of_item(setting.spectrum, item, form[1], candidate.order)
-        removed = np.empty(form[2:])
+        first, removed = firsts[candidate.pilot_planes], np.empty(form[2:])
         for piece in range(form[2]):
             out, values, rough, local = (
                 stack[piece].transpose(candidate.order)[None]
@@ -92,7 +101,9 @@ def choose(data: Whitened, setting: Setting, pilot: Fit, runner: Runner) -> list
             )
             given = values / scale[0], rough / scale[0], local
             out[...] = scale[0] * refine(*given, noise.first_channel, style, 1, SERIAL)
-        return np.square(math.sqrt(2) * fresh[item, 0] - removed)
+        # (y + n) − √2·removed − (y − n), over √2.
+        squares: Array = np.square(math.sqrt(2) * fresh[item, 0] - removed)
+        return squares
 
     def best(item: int) -> Arrangement:
         tried = np.stack(runner.map(partial(losses, item), candidates)).reshape(len(candidates), -1)

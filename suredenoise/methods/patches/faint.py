@@ -1,6 +1,6 @@
 """Giving back what is too rare for a group to keep: a faint star, or a flash in one frame.
 
-Images have the shape ``(channels, *space)``. All smoothing is within a plane, so that events keep their timing.
+Images have the shape ``(channels, *space)``. All smoothing is within a plane, so events keep their timing.
 """
 
 from functools import reduce

@@ -10,14 +10,13 @@ from suredenoise.core.arrays import LEADING, Array, Shape, cut
 from suredenoise.core.geometry import Reach, Tile, tiles
 from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.methods.base import Fit, Method, Removal, Setting
-from suredenoise.methods.blend.method import Blend
 from suredenoise.methods.patches.choice import Arrangement, choose
 from suredenoise.methods.patches.faint import without_flashes, without_sources
 from suredenoise.methods.patches.noise import PatchNoise
+from suredenoise.methods.patches.pilot import PILOT, fit_pilot
 from suredenoise.methods.patches.schedule import WINDOW
 from suredenoise.noise import Whitened
 
-_PILOT = Blend()
 _PILOT_SHARE = 0.2
 """Of the time."""
 _STACK_HALO = 8
@@ -46,7 +45,7 @@ class NonLocal(Method):
         "shrinkage across groups of similar patches; the best for images, volumes and movies, and the slowest"
     )
     # A longer step adds noise that the groups keep, and a shorter one feels each change of match.
-    probe_step = 0.08
+    probe_step = 0.05
 
     rounds: int = 6
 
@@ -60,38 +59,45 @@ class NonLocal(Method):
                 "the method 'nonlocal' compares patches of images, so it needs two axes to work on; "
                 "for signals use 'blend'"
             )
-        _PILOT.check(setting)
+        PILOT.check(setting)
 
     def reach(self, setting: Setting) -> Reach:
         """Enough for tiles to be as good as the whole, though not equal to it.
 
         Each round reaches a window further, but a patch two windows away has next to no say.
         """
-        pilot = _PILOT.reach(setting)
+        pilot = PILOT.reach(setting)
         return Reach(tuple(map(max, pilot.halo, _halo(len(setting.shape)))), pilot.alignment)
 
     def fit(self, data: Whitened, setting: Setting, runner: Runner) -> "NonLocalFit":
-        pilot = _PILOT.fit(data, setting, runner)
-        return NonLocalFit(self, setting, pilot, choose(data, setting, pilot, runner.quiet))
+        arrangements = choose(data, setting, runner.quiet)
+        wanted = {arrangement.pilot_planes for arrangement in arrangements}
+        pilots = {planes: fit_pilot(data, setting, planes, runner.quiet) for planes in wanted}
+        return NonLocalFit(self, setting, arrangements, pilots)
 
 
 @dataclass(frozen=True)
 class NonLocalFit(Fit):
     method: NonLocal
     setting: Setting
-    pilot: Fit
     arrangements: list[Arrangement]
     """One for each item."""
+    pilots: dict[Shape | None, Fit]
+    """By the `pilot_planes` of the arrangements."""
 
     def apply(self, data: Whitened, runner: Runner, surveyed: bool = False) -> Removal:
-        first = self.pilot.apply(data, runner.during(0, _PILOT_SHARE)).values
-        return Removal(self._refined(data, first, runner.during(_PILOT_SHARE, 1)))
+        removals = runner.during(0, _PILOT_SHARE).in_turn(
+            lambda pilot, threads: pilot.apply(data, threads).values, list(self.pilots.values())
+        )
+        firsts = dict(zip(self.pilots, removals, strict=True))
+        chosen = [firsts[each.pilot_planes][item] for item, each in enumerate(self.arrangements)]
+        return Removal(self._refined(data, chosen, runner.during(_PILOT_SHARE, 1)))
 
-    def _refined(self, data: Whitened, first: Array, runner: Runner) -> Array:
-        """What to remove, given what the pilot removes."""
+    def _refined(self, data: Whitened, first: list[Array], runner: Runner) -> Array:
+        """What to remove, given what the pilot removes from each item."""
         from suredenoise.methods.patches.rounds import refine
 
-        out = np.empty_like(first)
+        out = np.empty(data.values.shape, first[0].dtype)
         variance = np.broadcast_to(np.float32(1) if data.variance is None else data.variance, out.shape)
         (items, channels, pieces), shape = out.shape[:LEADING], out.shape[LEADING:]
         grid = tiles(shape, Reach(_halo(len(shape)), (1,) * len(shape)), _TILE_SAMPLES // channels)
@@ -102,12 +108,12 @@ class NonLocalFit(Fit):
             scale, noise = PatchNoise.of_item(self.setting.spectrum, item, channels, order)
             turn = (0, *(1 + axis for axis in order))
             values, pilot, local = (
-                np.ascontiguousarray(cut(stack[item, :, piece], tile.outer).transpose(turn))
-                for stack in (data.values, first, variance)
+                np.ascontiguousarray(cut(stack[:, piece], tile.outer).transpose(turn))
+                for stack in (data.values[item], first[item], variance[item])
             )
             values, level = values / scale, np.sqrt(local)
             removed = refine(values, pilot / scale, local, noise, style, self.method.rounds, threads)
-            if style.blurs_flashes:
+            if style.joins_planes:
                 removed = without_flashes(removed, values, level, noise)
             removed = (scale * without_sources(removed, level, noise)).transpose(np.argsort(turn))
             cut(out[item, :, piece], tile.core)[...] = cut(removed, tile.inner)

@@ -25,7 +25,7 @@ class PatchNoise:
     def of_item(
         spectrum: Spectrum | None, item: int, channels: int, order: Shape
     ) -> tuple[Array, "PatchNoise"]:
-        """The level of each channel, and the noise that is left on dividing by it, with the axes in `order`."""
+        """The level of each channel, and the noise left on dividing by it, with the axes in `order`."""
         form = (channels,) + (1,) * len(order)
         if spectrum is None:
             return np.ones(form, np.float32), PatchNoise(channels)
@@ -48,7 +48,7 @@ class PatchNoise:
         return covariance
 
     def passed(self, filters: list[Array]) -> Array:
-        """The variance through a filter along each axis. Like `coarseness`, it broadcasts against an image."""
+        """The variance through a filter along each axis. It broadcasts against an image."""
         if self.spectrum is None:
             white = math.prod(np.sum(np.square(taps)) for taps in filters)
             return np.full((self.channels,) + (1,) * len(filters), white, np.float32)

@@ -14,13 +14,11 @@ from suredenoise.methods.windows import window_sums
 _LARGEST_RESOLVED = 2.0**21
 """In noise levels. Beyond it, the steps of float32 are not small beside the noise."""
 _LEAST_VARIANCE = 1e-12
-_MOST_REMOVED = 8
-"""In a sample's own noise levels, which can be far below those of the rest of its group."""
 _LEAST_STEP = 0.02
 _MOST_MATCHED_CHANNELS = 3
 _DETAIL_SIDE = 8
 _PILOT_POWER, _NOISE_POWER, _DITHER_POWER = -0.85, -0.7, 0.7
-"""Of the noise's coarseness: what it does to the local means of the pilot and the noise, and to the dither."""
+"""Of the noise's coarseness: factors on the local means of the pilot and the noise, and on the dither."""
 
 
 def local_means(x: Array, sides: Shape) -> Array:
@@ -67,7 +65,7 @@ def refine(
     removed, variance = removed.astype(np.float32), np.maximum(variance, _LEAST_VARIANCE, dtype=np.float32)
     coarseness = noise.coarseness(for_axes((_DETAIL_SIDE,) * 2, values.ndim - 1))
     matched, emphasis = _emphasis(values - removed, coarseness)
-    taken, limit = np.zeros_like(values), _MOST_REMOVED * np.sqrt(variance)
+    taken = np.zeros_like(values)
     for index, plan in enumerate(schedule(style, count, values.shape[1:])):
         # Where there is texture, less has been taken than was planned.
         left = 1 - np.sqrt(local_means(np.square(taken) / variance, style.level_window))
@@ -77,8 +75,7 @@ def refine(
         pilot += plan.on(style.roughening) * rest
         remaining = plan.on(style.caution) * np.square(left) * variance
         share = runner.during(index / count, (index + 1) / count)
-        sweep(rest, values - taken, pilot, guide, remaining, noise, plan, share)
-        rest.clip(-limit, limit, out=rest)
+        sweep(rest, (values - taken, pilot, remaining, variance), guide, noise, plan, share)
         removed = taken + rest
         taken += (1 - plan.left / left) * rest
     return removed

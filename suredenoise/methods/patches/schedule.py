@@ -43,8 +43,8 @@ class Style:
     """The share of the noise that is matched on. It holds lost texture, and scatters a flat area's groups."""
     whitening: Ramp
     """How much of that noise's local mean is taken off, so that groups are not picked for sharing it."""
-    blurs_flashes: bool = True
-    """Whether it leans so much on other planes that an event in one plane has to be mended afterwards."""
+    joins_planes: bool = True
+    """Whether it counts on planes being alike. If not, other planes only supply more patches."""
 
 
 IMAGE = Style(
@@ -61,7 +61,7 @@ IMAGE = Style(
     softening=(0.57, 0.42),
     dither=(0.28, 0.25),
     whitening=(0.5, 0.1),
-    blurs_flashes=False,
+    joins_planes=False,
 )
 MOVIE = Style(
     patches=((1, 7, 7), (2, 5, 5), (1, 8, 8), (1, 6, 6), (1, 9, 9), (1, 8, 8)),
@@ -121,7 +121,7 @@ def for_axes(sides: Shape, ndim: int) -> Shape:
 
 
 def schedule(style: Style, count: int, shape: Shape) -> list[Round]:
-    """The rounds for data of a shape. Patches take up at most half of a plane's side, so that there are enough."""
+    """The rounds for a shape. Patches take up at most half of a plane's side, so that there are enough."""
     room = (*shape[:-2], *((length + 1) // 2 for length in shape[-2:]))
     rounds = []
     for index in range(count):

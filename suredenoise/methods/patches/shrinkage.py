@@ -1,7 +1,7 @@
 """Shrinking groups of patches toward their means, and adding the results back into the image.
 
-A patch is read in `runs` of at most one vector. Each row of that table holds a run's distance from the patch's
-position in the image, and its place among the patch's samples. A last row holds the number of samples.
+A patch is read in `runs` of at most one vector. Each row of that table holds a run's distance from the
+patch's position in the image, and its place among the patch's samples. A last row holds their number.
 """
 
 import numpy as np
@@ -17,6 +17,7 @@ from suredenoise.methods.patches.vectors import (
     load,
     multiply,
     repeat,
+    smaller,
     square_root,
     store,
     subtract,
@@ -26,6 +27,8 @@ LEAST_MEMBERS = 8
 """The mean of fewer patches is noisier than the pilot."""
 ROUNDING = 3e-7
 """What float32 can do to an eigenvalue, as a share of the trace. Adding it keeps a covariance positive."""
+QUIET = 2
+"""A sample whose variance is over this many times below its group's gives up less, in proportion."""
 LEAST_KEPT = 0.05
 """Stands for the error of a group's mean, when the share of noise that it keeps sets its weight."""
 
@@ -54,7 +57,7 @@ def _gather_levels(out: Array, variance: Array, group: Array, count: int, runs: 
 
 @inlined
 def _standardise(patches: Array, guides: Array, levels: Array, count: int, size: int, trust: float) -> None:
-    """Centre both, and divide by the levels. The patches' mean is first moved toward the guides' by `trust`."""
+    """Centre both, and divide by the levels. The patches' mean is moved toward the guides' by `trust`."""
     pitch = patches.shape[1]
     for column in range(0, size, LANES):
         own = guided = repeat(0)
@@ -69,6 +72,16 @@ def _standardise(patches: Array, guides: Array, levels: Array, count: int, size:
 
 
 @inlined
+def _spare_the_quiet(removed: Array, variances: Array, levels: Array, count: int, size: int) -> None:
+    pitch = removed.shape[1]
+    for column in range(0, size, LANES):
+        slope = divide(repeat(QUIET), multiply(load(levels, column), load(levels, column)))
+        for at in range(column, count * pitch, pitch):
+            factor = smaller(multiply(load(variances, at), slope), repeat(1))
+            store(removed, at, multiply(load(removed, at), factor))
+
+
+@inlined
 def _scatter(
     sums: Array,
     patches: Array,
@@ -79,7 +92,7 @@ def _scatter(
     runs: Array,
     spare: Array,
 ) -> None:
-    """Add patches to the first half of `sums` and their weights to the second. Noise that stays costs weight."""
+    """Add patches to the first half of `sums`, and weights to the second. Noise that stays costs weight."""
     second = sums.size // 2
     for run in range(len(runs) - 1):
         target, place = runs[run, 0], runs[run, 1]
@@ -99,28 +112,31 @@ def _scatter(
 @kernel
 def shrink(
     sums: Array,
-    values: Array,
-    pilot: Array,
-    variance: Array,
+    images: tuple[Array, ...],
     groups: Array,
     runs: Array,
     noise: Array,
     is_white: bool,
+    is_even: bool,
     trust: float,
 ) -> None:
     """Add the weighted noise of each group's patches to ``sums[0]``, and their weights to ``sums[1]``.
 
-    The noise in a patch z is Σ(C + Σ)⁻¹(z − z̄), where C is the group's covariance in the `pilot`. Σ is the
-    matrix `noise`, scaled at each sample to the group's mean `variance` there. The mean z̄ is the group's own,
-    moved toward the pilot's by the share `trust`. All images have the same shape.
+    The noise in a patch z is Σ(C + Σ)⁻¹(z − z̄), where C is the group's covariance in the pilot. Σ is the
+    matrix `noise`, scaled at each sample to the group's mean remaining variance there. The mean z̄ is the
+    group's own, moved toward the pilot's by the share `trust`.
+
+    The `images` have one shape. They are the values, the pilot, the variance of the noise that remains in the
+    values, and the variance that it had at first, which `is_even` if it is the same everywhere.
 
     A group is left out if it is too small, or if float32 cannot resolve the noise beside its signal.
     """
+    values, pilot, remaining, variance = images
     samples, most = runs[-1, 1], groups.shape[1]
     size = whole_vectors(samples)
     patches, guides, levels = new_matrix(most, size), new_matrix(most, size), new_matrix(1, size)
     covariance, inverse, unit = new_matrix(size, size), new_matrix(size, size), new_matrix(size, size)
-    spare = np.empty(LANES, np.float32)
+    usual, spare = new_matrix(1, size), np.empty(LANES, np.float32)
     for i in range(size):
         unit[i, i] = 1
     for i in range(samples):
@@ -134,7 +150,7 @@ def shrink(
             continue
         _gather(patches, values, group, count, runs)
         _gather(guides, pilot, group, count, runs)
-        _gather_levels(levels, variance, group, count, runs)
+        _gather_levels(levels, remaining, group, count, runs)
         _standardise(patches, guides, levels, count, size, trust)
         for at in range(0, covariance.size, LANES):
             store(covariance, at, load(unit, at))
@@ -153,4 +169,8 @@ def shrink(
             product(covariance, inverse, unit, size, samples, size)
         share, removed = inverse if is_white else covariance, guides
         product(removed, patches, share, count, samples, size)
+        if not is_even:
+            _gather_levels(usual, variance, group, count, runs)
+            _gather(patches, variance, group, count, runs)
+            _spare_the_quiet(removed, patches, usual, count, size)
         _scatter(sums, removed, levels, share, group, count, runs, spare)

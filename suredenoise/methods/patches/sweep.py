@@ -9,10 +9,9 @@ from suredenoise.core.arrays import Array, Region, Shape, cut
 from suredenoise.core.threads import Runner
 from suredenoise.methods.patches.matching import match
 from suredenoise.methods.patches.noise import PatchNoise
-from suredenoise.methods.patches.schedule import WINDOW, Round, for_axes
+from suredenoise.methods.patches.schedule import WINDOW, Round
 from suredenoise.methods.patches.shrinkage import shrink
 from suredenoise.methods.patches.vectors import LANES
-from suredenoise.methods.windows import window_sums
 
 _CELLS = (128, 128), (16, 96, 96)
 """The most that one task takes on, with two axes and with more. With its margins, it stays in cache."""
@@ -49,7 +48,7 @@ def route(plane: Shape, positions: Array, half_window: int, planes: int) -> Arra
     """
     stops = [(positions[plane], half_window, 0)]
     for axis, direction in itertools.product(range(len(plane)), (-1, 1)):
-        line = positions[*plane[:axis], :, *plane[axis + 1 :]]
+        line = np.moveaxis(positions, axis, -1)[plane[:axis] + plane[axis + 1 :]]
         for step, position in enumerate(line[plane[axis] :: direction][1 : planes + 1]):
             stops.append((position, LANES // 2, len(stops) - 1) if step else (position, LANES, 0))
     return np.array(stops, np.int64)
@@ -63,22 +62,22 @@ def _cells(length: int, side: int, step: int, offset: int, most: int) -> list[Ar
 
 def sweep(
     out: Array,
-    values: Array,
-    pilot: Array,
+    images: tuple[Array, Array, Array, Array],
     guide: Array,
-    variance: Array,
     noise: PatchNoise,
     plan: Round,
     runner: Runner,
 ) -> None:
-    """Put the noise in `values` into `out`, wherever a group reaches. Patches are matched on `guide`.
+    """Put the noise into `out`, wherever a group reaches. Patches are matched on `guide`.
 
-    Images have the shape ``(channels, *space)``.
+    The `images` are those that `shrink` takes, each of the shape ``(channels, *space)``.
     """
-    (channels, *shape), patch, style = values.shape, plan.patch, plan.style
+    (channels, *shape), patch, style = out.shape, plan.patch, plan.style
     reach = (style.planes,) * (len(shape) - 2) + (WINDOW // 2 if len(shape) > 2 else style.half_window,) * 2
     covariances = np.array(noise.covariance(patch), np.float32, order="C")
     trust = 1 - (1 - plan.on(style.trust)) * noise.coarseness(patch).ravel() ** _DOUBT_POWER
+
+    is_even = bool(np.ptp(images[-1]) == 0)
 
     def work(cell: tuple[Array, ...]) -> tuple[Region, Array]:
         region = tuple(
@@ -86,8 +85,8 @@ def sweep(
             for starts, margin, side in zip(cell, reach, patch, strict=True)
         )
         *leading, rows, columns = (starts - span.start for starts, span in zip(cell, region, strict=True))
-        *stack, height, width = np.subtract(cut(values, region).shape[1:], patch) + 1
-        near, *images = (padded(cut(image, region)) for image in (guide, values, pilot, variance))
+        *stack, height, width = np.subtract(cut(out, region).shape[1:], patch) + 1
+        near, *parts = (padded(cut(image, region)) for image in (guide, *images))
         samples, table = offsets(near, (len(near), *patch)).ravel(), runs(near, patch)
         positions, limits = offsets(near, (*stack, 1, 1))[..., 0, 0], np.array([height, width, reach[-1]])
         sums = np.zeros((channels, 2, *near.shape[1:]), np.float32)
@@ -96,8 +95,9 @@ def sweep(
             stops = route(plane, positions, style.half_window, style.planes)
             match(near.reshape(-1, near.shape[-1]), samples, stops, rows, columns, limits, groups)
             for c in range(channels):
-                model = covariances[c], noise.spectrum is None, float(trust[c])
-                shrink(sums[c].ravel(), *(image[c].ravel() for image in images), groups, table, *model)
+                model = covariances[c], noise.spectrum is None, is_even, float(trust[c])
+                own = tuple(part[c].ravel() for part in parts)
+                shrink(sums[c].ravel(), own, groups, table, *model)
         return region, sums[..., :-LANES, :-LANES]
 
     largest = (_CELLS[1][0],) * (len(shape) - 2) + _CELLS[len(shape) > 2][-2:]
