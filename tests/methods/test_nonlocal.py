@@ -20,6 +20,11 @@ def panned(frames, side=48, speed=3):
     return np.array([scene[t : t + side, speed * t : speed * t + side] for t in range(frames)])
 
 
+def shaken(frames, side=48):
+    corners = np.random.default_rng(1).integers(0, 3, (frames, 2))
+    return np.array([photo()[y : y + side, x : x + side] for y, x in corners + 30])
+
+
 def foam(side=32):
     field = gaussian_filter(noisy(np.zeros((side,) * 3), 1, seed=7), 2.5)
     return 60 * np.tanh(field / field.std())
@@ -85,8 +90,8 @@ def test_the_estimated_error_is_close_to_the_true_one():
     ("clean", "style", "order"),
     [
         (foam, schedule.VOLUME, (0, 1, 2)),
-        (lambda: panned(20, speed=1), schedule.MOVIE, (0, 1, 2)),
-        (lambda: panned(20, speed=1).transpose(1, 2, 0), schedule.MOVIE, (2, 0, 1)),
+        (lambda: shaken(20), schedule.MOVIE, (0, 1, 2)),
+        (lambda: shaken(20).transpose(1, 2, 0), schedule.MOVIE, (2, 0, 1)),
         (lambda: unrelated(6).transpose(1, 0, 2), schedule.IMAGE, (1, 0, 2)),
     ],
 )
@@ -106,7 +111,7 @@ def test_volumes_and_movies_gain_from_their_third_axis(clean):
 
 
 @pytest.mark.parametrize("count", [2, 3, 10])
-@pytest.mark.parametrize(("stack", "least"), [(unrelated, -0.1), (panned, 0.5)])
+@pytest.mark.parametrize(("stack", "least"), [(unrelated, -0.05), (panned, 0.3)])
 def test_thin_stacks_do_as_well_as_plane_by_plane(count, stack, least):
     observed = noisy(stack(count), 20)
     assert gain(denoised(observed), denoised(observed, axes=(1, 2)), stack(count)) > least

@@ -30,11 +30,8 @@ class Arrangement:
     style: Style
     order: Shape
     """Of the axes of space. The last two span the planes, and the search moves from plane to plane."""
-
-    @property
-    def pilot_planes(self) -> Shape | None:
-        """The order, if this is a stack whose pilot is made plane by plane."""
-        return None if self.style.joins_planes or len(self.order) == 2 else self.order
+    pilot_planes: Shape | None = None
+    """The same order, if the pilot is made plane by plane."""
 
 
 def plane_orders(shape: Shape) -> list[Shape]:
@@ -49,7 +46,7 @@ def _candidates(shape: Shape) -> list[Arrangement]:
     """The first suits any stack, even one of unrelated planes."""
     orders = plane_orders(shape)
     movies = [Arrangement(MOVIE, order) for order in orders]
-    return [Arrangement(IMAGE, orders[0]), *movies, Arrangement(VOLUME, orders[0])]
+    return [Arrangement(IMAGE, orders[0], pilot_planes=orders[0]), *movies, Arrangement(VOLUME, orders[0])]
 
 
 def _busiest_blocks(data: Whitened) -> Whitened:
@@ -78,7 +75,7 @@ def choose(data: Whitened, setting: Setting, runner: Runner) -> list[Arrangement
 
     candidates, items = _candidates(setting.shape), range(len(data.values))
     if len(setting.shape) == 2:
-        return [candidates[0] for _ in items]
+        return [Arrangement(IMAGE, (0, 1)) for _ in items]
     blocks = _busiest_blocks(data)
     form = blocks.values.shape
     fresh = noise_like(blocks, setting, np.broadcast_to(signs(probe_stream(_TRIAL_STREAM), form[1:]), form))

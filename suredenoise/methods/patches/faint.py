@@ -21,6 +21,8 @@ _MEDIAN_MAGNITUDE = 0.6745
 _FLASH_SPACINGS = (1, 2)
 _FLASH_ENERGY = 4
 """In noise variances. A flash this faint in the estimate gets back half of what it lost."""
+_MOST_LOST = 3
+"""As a multiple of what the estimate kept."""
 _HIGHEST_FLASH = 1e6
 """In noise levels. Clipping there keeps its square within float32."""
 
@@ -80,5 +82,5 @@ def without_flashes(removed: Array, values: Array, level: Array, noise: PatchNoi
         flash = _in_levels(flash.clip(-_HIGHEST_FLASH * level, _HIGHEST_FLASH * level), level)
         lost = _smoothed(flash * _in_levels(removed, level), _FLASH_SPACINGS)
         lost /= _smoothed(np.square(flash), _FLASH_SPACINGS) + doubt
-        removed = removed - lost.clip(0, 1) * flash * level
+        removed = removed - lost.clip(0, _MOST_LOST) * flash * level
     return removed

@@ -99,7 +99,7 @@ class NonLocalFit(Fit):
 
         out = np.empty(data.values.shape, first[0].dtype)
         variance = np.broadcast_to(np.float32(1) if data.variance is None else data.variance, out.shape)
-        (items, channels, pieces), shape = out.shape[:LEADING], out.shape[LEADING:]
+        (items, channels, pieces), shape = data.values.shape[:LEADING], data.values.shape[LEADING:]
         grid = tiles(shape, Reach(_halo(len(shape)), (1,) * len(shape)), _TILE_SAMPLES // channels)
 
         def work(task: tuple[int, int, Tile], threads: Runner) -> None:
