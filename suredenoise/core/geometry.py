@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -71,6 +72,7 @@ def tiles(shape: Shape, reach: Reach, budget: int) -> list[Tile]:
     return [Tile(*zip(*cell, strict=True)) for cell in itertools.product(*map(spans, axes))]
 
 
+@lru_cache(maxsize=256)
 def strips(shape: Shape, budget: int, least: int = 1) -> list[Tile]:
     """Even cuts of the first axis, of about `budget` samples but at least `least` rows each, with no halo."""
     count = max(1, min(math.prod(shape) // max(budget, 1), shape[0] // least))

@@ -48,6 +48,9 @@ class Runner:
 
         The calling thread takes tasks too. After a failure, running tasks end before it is raised.
         """
+        tasks = list(tasks)
+        if min(self.workers, len(tasks)) <= 1 and self.progress is None:
+            return list(map(function, tasks))
         pending, answers = deque(enumerate(tasks)), dict[int, Answer]()
         count = len(pending)
 

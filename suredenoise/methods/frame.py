@@ -75,6 +75,8 @@ class Frame:
 
     def _noise_levels(self, data: Whitened, runner: Runner) -> list[Array | None]:
         """What divides each band to give unit noise, or `None` where it has that already."""
+        if self.spectrum is None and data.variance is None and self.transform.is_orthonormal:
+            return [None] * len(self.transform.bands)
         dtype, ndim = data.values.dtype, data.values.ndim - 1
         levels = [
             None if isinstance(level, float) and level == 1 else np.reshape(level, (-1,) + (1,) * (ndim - 1))

@@ -37,6 +37,11 @@ class Level:
     def axes(self) -> list[int]:
         return [axis - len(self.active) for axis, active in enumerate(self.active) if active]
 
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether it is one call to PyWavelets, which on a short signal costs less than our loops."""
+        return len(self.active) == 1 and not self.spin.added
+
     def band_shape(self, shape: Shape) -> Shape:
         growth = self.spin.growth + (1 if self.mode == "periodization" else self.wavelet.taps - 1)
         return tuple((n + growth) // 2 if active else n for n, active in zip(shape, self.active, strict=True))
@@ -51,6 +56,8 @@ class Level:
         return grid if len(grid) > 1 else []
 
     def analyse(self, x: Array, runner: Runner) -> list[Array]:
+        if self._is_plain and x.size < 2 * _STRIP_COEFFICIENTS:
+            return list(map(np.ascontiguousarray, halves(x, self.wavelet, self.mode, x.shape[-1])))
         ndim, first = len(self.active), self.axes[0]
         size = math.prod(x.shape[-ndim:])
         if not (grid := self._strips(x, x.shape[-ndim:])):
@@ -76,6 +83,9 @@ class Level:
     def synthesise(self, bands: list[Array], shape: Shape, runner: Runner) -> Array:
         """The array of `shape` that has these bands."""
         ndim, first = len(self.active), bands[0]
+        if self._is_plain and first.size < 2 * _STRIP_COEFFICIENTS:
+            line: Array = pywt.idwt(*bands, self.wavelet.native, self.mode)[..., : shape[0]]
+            return line
         if not (grid := self._strips(first, shape)):
             return self._merge(bands, shape)
         out = np.empty(first.shape[:-ndim] + shape, first.dtype)

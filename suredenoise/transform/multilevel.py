@@ -86,6 +86,10 @@ class Transform:
         norms = [np.linalg.norm(bank, axis=1).round(9) for bank in self.filter_banks]
         return [math.prod(float(n[row]) for n, row in zip(norms, b.filters, strict=True)) for b in self.bands]
 
+    @cached_property
+    def is_orthonormal(self) -> bool:
+        return set(self.white_levels) == {1}
+
     @lru_cache(maxsize=256)  # noqa: B019
     def _shapes(self, shape: Shape) -> tuple[Shape, ...]:
         """The shape of space, and then that of each level's bands."""

@@ -43,6 +43,9 @@ class Wavelet:
         weights = np.square(self.filters)
         return Wavelet(self.name, tuple(map(tuple, weights / weights.sum(axis=1, keepdims=True))))
 
+    def __hash__(self) -> int:
+        return hash(self.name)  # It keys several caches in every call, and the filters are slow to hash.
+
     def __getstate__(self) -> dict[str, Any]:
         return {"name": self.name, "filters": self.filters}
 

@@ -22,6 +22,7 @@ from suredenoise.result import BandReport
 from suredenoise.transform import Transform
 
 _TILE_COEFFICIENTS = 2**23
+_SMALL_BAND = 1100
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,10 @@ class Rule(Method):
     def fit_band(self, z: Array, sizes: Sizes) -> Shrinker:
         """The shrinker for coefficients of unit noise, of shape ``(rows, pieces, *space)``."""
 
+    def fit_small_bands(self, bands: list[Array], sizes: list[Sizes]) -> list[Shrinker]:
+        """The same for several bands, where calls cost more than the work. A rule may share its calls."""
+        return list(map(self.fit_band, bands, sizes))
+
     def transform(self, setting: Setting) -> Transform:
         return choose_transform(setting)
 
@@ -66,12 +71,16 @@ class Rule(Method):
         frame = Frame(self.transform(setting), setting.spectrum, setting.mode is None)
         analysis = _held(frame, data).analyse(data, runner.quiet)
         bundles = bundles_of(frame.transform, setting.shape, setting.is_complex)
-
-        def fit_bundle(index: int) -> Shrinker:
-            sizes = Sizes(bundles[index].size, math.prod(setting.shape), frame.transform.shifts > 1)
-            return self.fit_band(bundles[index].take(analysis.bands), sizes)
-
-        shrinkers = each_bundle(fit_bundle, bundles, analysis.bands, runner)
+        bands, samples = analysis.bands, math.prod(setting.shape)
+        sizes = [Sizes(bundle.size, samples, frame.transform.shifts > 1) for bundle in bundles]
+        large = sum(bands[bundle.places.start].size > _SMALL_BAND for bundle in bundles)
+        shrinkers = each_bundle(
+            lambda at: self.fit_band(bundles[at].take(bands), sizes[at]), bundles[:large], bands, runner
+        )
+        if large < len(bundles):
+            shrinkers += self.fit_small_bands(
+                [bundle.take(bands) for bundle in bundles[large:]], sizes[large:]
+            )
         return RuleFit(self, setting, frame, bundles, shrinkers, HeadStart(data, analysis))
 
 

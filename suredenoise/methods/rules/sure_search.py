@@ -23,19 +23,22 @@ def sure_curve(magnitudes: Array, count: int) -> Array:
     return risks
 
 
-def sure_thresholds(z: Array, cap: float) -> Array:
-    """For each row of unit-variance coefficients, the threshold in [0, cap] of least SURE."""
+def sure_thresholds(z: Array, cap: float | Array) -> Array:
+    """For each row of unit-variance coefficients, the threshold in [0, cap] of least SURE.
+
+    Short real rows may each have their own cap, as a column.
+    """
     z = flat_rows(z)
     if z.dtype.kind == "c":
-        return _least_complex(np.sort(np.abs(z)).astype(np.float64), cap)
+        return _least_complex(np.sort(np.abs(z)).astype(np.float64), float(cap))
     if z.shape[1] < _NARROWED_FROM or np.isinf(cap):
         magnitudes = np.abs(z)
         magnitudes.sort()
         return _least(magnitudes, z.shape[1], cap)
-    return np.array([_least_narrowed(row, cap) for row in z])
+    return np.array([_least_narrowed(row, float(cap)) for row in z])
 
 
-def _least(magnitudes: Array, count: int, cap: float, zero_allowed: bool = True) -> Array:
+def _least(magnitudes: Array, count: int, cap: float | Array, zero_allowed: bool = True) -> Array:
     risks = sure_curve(magnitudes, count)
     risks[magnitudes > cap] = np.inf
     best = np.arange(len(risks)), risks.argmin(axis=1)

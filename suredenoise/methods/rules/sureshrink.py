@@ -1,5 +1,6 @@
 """SureShrink (Donoho and Johnstone, 1995)."""
 
+import itertools
 import math
 from dataclasses import dataclass
 
@@ -54,6 +55,32 @@ class SureShrink(Rule):
         if self.hybrid:
             thresholds = np.where(looks_like_noise(z, sizes.band), cap, thresholds)
         elif self.guard and not sizes.is_shifted:
-            sign = _excess(z) * math.sqrt(sizes.band * coordinates(z) / 2)
-            thresholds += (cap - thresholds) * np.interp(sign, (_NO_SIGN, _CLEAR_SIGN), (1, 0))
+            thresholds = _guarded(thresholds, cap, _excess(z), sizes.band * coordinates(z))
         return Soft(thresholds)
+
+    def fit_small_bands(self, bands: list[Array], sizes: list[Sizes]) -> list[Shrinker]:
+        """As rows of one table. The zeros that pad it add a constant to SURE, and move no threshold."""
+        if self.hybrid or bands[0].dtype.kind == "c" or type(self).fit_band is not SureShrink.fit_band:
+            return super().fit_small_bands(bands, sizes)
+        ends = list(itertools.accumulate(map(len, bands), initial=0))
+        table, columns = (
+            np.zeros((ends[-1], max(z.size // len(z) for z in bands)), bands[0].dtype),
+            np.empty((ends[-1], 3)),
+        )
+        for start, z, size in zip(ends, bands, sizes, strict=False):
+            rows, count = slice(start, start + len(z)), z.size // len(z)
+            table[rows, :count], columns[rows] = (
+                z.reshape(-1, count),
+                (count, size.band, universal_threshold(size.band)),
+            )
+        counts, whole, caps = columns.T
+        thresholds = sure_thresholds(table, caps[:, None])
+        if self.guard and not sizes[0].is_shifted:
+            thresholds = _guarded(thresholds, caps, np.vecdot(table, table) / counts - 1, whole)
+        return [Soft(thresholds[start:stop]) for start, stop in itertools.pairwise(ends)]
+
+
+def _guarded(thresholds: Array, cap: Array | float, excess: Array, count: Array | float) -> Array:
+    sign = excess * (count / 2) ** 0.5
+    guarded: Array = thresholds + (cap - thresholds) * np.interp(sign, (_NO_SIGN, _CLEAR_SIGN), (1, 0))
+    return guarded
