@@ -20,13 +20,15 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from suredenoise.batch.discovery import STREAM, Task
-from suredenoise.batch.outcome import Outcome, as_record, failure, unwritable
+from suredenoise.batch.outcome import Finished, Outcome, as_record, failure, unwritable
 from suredenoise.batch.settings import Settings
 from suredenoise.core.interrupts import interrupts_held
 from suredenoise.io import FileError
-from suredenoise.io.atomic import TEMPORARY_PREFIX, publish
+from suredenoise.io.atomic import TEMPORARY_PREFIX, publish, sync
+from suredenoise.io.encoded import in_threads
 
 _SUFFIX = ".journal"
+_MOST_SYNCED = 8
 _ONCE = "An interrupted run had denoised this in place already, so it was not denoised again."
 
 
@@ -139,19 +141,28 @@ class Journal:
         draft = Path(self._folders[task.target.parent], self._name, task.target.name)
         return replace(task, draft=draft, replaces=replaces)
 
-    def settle(self, task: Task, outcome: Outcome) -> None:
-        """Take a task's outcome, and move its draft into place if it has one."""
+    def settle(self, finished: Finished) -> None:
+        """Take outcomes, and move their drafts into place. Ctrl-C leaves all of them moved, or none."""
+        drafted = [task for task, outcome in finished.items() if outcome.status == "done" and task.draft]
+        # A disk takes many files at once in about the time of one.
+        errors = in_threads(_sync, drafted, _MOST_SYNCED) if len(drafted) > 1 else list(map(_sync, drafted))
         with interrupts_held():
-            if outcome.status == "done" and task.draft:
-                try:
-                    self._unwritten.append(self._line(task, task.draft, as_record(outcome, self._settings)))
-                    self._flush(task)
-                    publish(task.draft, task.target, task.replaces)
-                except OSError as error:
-                    outcome = failure(task, unwritable(task, error))
-                except FileError as error:
-                    outcome = failure(task, error)
-            self.outcomes[outcome.input] = outcome
+            self.outcomes |= {outcome.input: outcome for outcome in finished.values()}
+            for task, unsynced in zip(drafted, errors, strict=True):
+                if error := unsynced or self._publish(task, finished[task]):
+                    self.outcomes[str(task.source)] = failure(task, error)
+
+    def _publish(self, task: Task, outcome: Outcome) -> FileError | None:
+        assert task.draft
+        try:
+            self._unwritten.append(self._line(task, task.draft, as_record(outcome, self._settings)))
+            self._flush(task)
+            publish(task.draft, task.target, task.replaces)
+        except OSError as error:
+            return unwritable(task, error)
+        except FileError as error:
+            return error
+        return None
 
     def _line(self, task: Task, file: Path, record: dict[str, Any] | None) -> dict[str, Any]:
         return {"output": self._key(task), "stamp": _stamp(file), "record": record}
@@ -193,6 +204,16 @@ class Journal:
     def _remove_drafts(self, name: str) -> None:
         for folder in self._folders.values():
             shutil.rmtree(folder / name, ignore_errors=True)
+
+
+def _sync(task: Task) -> FileError | None:
+    """Wait for a draft to reach the disk, or a power cut could leave half of it in an original's place."""
+    assert task.draft
+    try:
+        sync(task.draft)
+    except OSError as error:
+        return unwritable(task, error)
+    return None
 
 
 def _is_open(folder: Path) -> bool:

@@ -33,7 +33,7 @@ def run_here(
         yield from in_processes(lots, settings, runner.workers)
     else:
         for lot in lots:
-            yield from zip(lot, run_together(lot, settings), strict=True)
+            yield dict(zip(lot, run_together(lot, settings), strict=True))
     yield from in_turn([task for task in tasks if task not in small], len(tasks), settings, runner, observer)
 
 
@@ -47,7 +47,8 @@ def in_turn(
 ) -> Iterator[Finished]:
     """The `last` of `count` tasks, each with all the threads and its share of the progress."""
     for at, task in enumerate(last, count - len(last)):
-        yield task, run_task(task, settings, runner.during(at / count, (at + 1) / count), observer, cluster)
+        share = runner.during(at / count, (at + 1) / count)
+        yield {task: run_task(task, settings, share, observer, cluster)}
 
 
 def _size(task: Task) -> float:

@@ -84,7 +84,8 @@ class Outcome:
     """The file's columns or arrays that were not denoised."""
 
 
-Finished = tuple[Task, Outcome]
+Finished = dict[Task, Outcome]
+"""Tasks that ended together. The drafts of those that are done have yet to be moved into place."""
 
 
 def failure(task: Task, error: Exception) -> Outcome:

@@ -34,7 +34,7 @@ def in_processes(lots: list[list[Task]], settings: Settings, workers: int) -> It
             yield from _until_a_death(suspects, culprits, settings, 1, 1)
             for task in culprits:
                 cause = "its process died, perhaps for lack of memory"
-                yield task, Outcome(str(task.source), str(task.target), "failed", cause)
+                yield {task: Outcome(str(task.source), str(task.target), "failed", cause)}
 
 
 def _until_a_death(
@@ -52,7 +52,7 @@ def _until_a_death(
                 sent[future] = waiting.popleft()
             for future in wait(sent, return_when=FIRST_COMPLETED).done:
                 outcomes = future.result()
-                yield from zip(sent.pop(future), outcomes, strict=True)
+                yield dict(zip(sent.pop(future), outcomes, strict=True))
     except BrokenProcessPool:
         lost += [task for lot in sent.values() for task in lot]
     finally:

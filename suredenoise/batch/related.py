@@ -13,7 +13,6 @@ from suredenoise.batch.selection import select
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.single import Observer, read_task, write_task
 from suredenoise.core.arrays import Array
-from suredenoise.core.interrupts import interrupts_held
 from suredenoise.core.threads import Runner
 from suredenoise.io import FileError, Record, TooLarge
 from suredenoise.io.limits import in_memory, require_memory
@@ -42,8 +41,7 @@ def run_jointly(
             outcomes |= _denoise(records, settings, runner.during(0.2, 1), observer)
     except Exception as error:
         outcomes |= {task: failure(task, error) for task in wanted if task not in outcomes}
-    with interrupts_held():  # Half of a set that was denoised in place could not be finished.
-        yield from ((task, outcomes[task]) for task in wanted)
+    yield {task: outcomes[task] for task in wanted}
 
 
 def _require_room(record: Record, count: int) -> None:

@@ -34,7 +34,7 @@ def run_on_cluster(
         if outcome is None:
             here.append(task)
         else:
-            yield task, replace(outcome, input=str(task.source))
+            yield {task: replace(outcome, input=str(task.source))}
     yield from in_turn(here, len(tasks), settings, runner, observer, cluster)
 
 

@@ -100,7 +100,13 @@ def write_task(
         try:
             # A cluster runs a task again if its worker dies, and may find the first attempt's draft.
             written = io.write(
-                task.draft, denoised, dtype=dtype, overwrite=True, history=settings.history, mapper=mapper
+                task.draft,
+                denoised,
+                dtype=dtype,
+                overwrite=True,
+                sync=False,
+                history=settings.history,
+                mapper=mapper,
             )
         except FileError as error:
             if isinstance(error.__cause__, OSError) and error.__cause__.strerror:

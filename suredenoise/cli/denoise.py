@@ -174,10 +174,11 @@ def _run(
         else:
             finished = run_here(admitted, settings, runner, observer)
         with closing(finished):
-            for count, (task, outcome) in enumerate(finished, 1):
-                journal.settle(task, outcome)
-                if not settings.joint:
-                    runner.report(count / len(admitted))
+            count = 0
+            for lot in finished:
+                journal.settle(lot)
+                count += len(lot)
+                runner.report(count / max(len(admitted), 1))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Deaths, interruptions and full disks lose nothing, and every file is denoised exactly once."""
 
+import errno
 import json
 import multiprocessing
 import os
@@ -47,16 +48,17 @@ def once(run):
 
 @pytest.fixture
 def interrupt_after(monkeypatch):
-    """Presses Ctrl-C, once, while the given number of outputs are in place."""
+    """Presses Ctrl-C, once, as soon as the given number of outputs are in place."""
 
     def arm(count):
         settle, settled = Journal.settle, []
 
-        def interrupting(journal, *arguments):
-            if len(settled) == count:
-                monkeypatch.setattr(Journal, "settle", settle)
-                raise KeyboardInterrupt
-            settled.append(settle(journal, *arguments))
+        def interrupting(journal, lot):
+            for task, outcome in lot.items():
+                if len(settled) == count:
+                    monkeypatch.setattr(Journal, "settle", settle)
+                    raise KeyboardInterrupt
+                settled.append(settle(journal, {task: outcome}))
 
         monkeypatch.setattr(Journal, "settle", interrupting)
 
@@ -191,6 +193,18 @@ def test_the_report_outlives_standard_output(once, redirection, status):
     os.close(writer)
     assert (ended.returncode, b"Traceback" in ended.stderr) == (status, False)
     assert statuses() == ["done"] * COUNT
+
+
+def test_a_disk_that_fills_as_a_draft_is_synced_costs_no_original(run, once, monkeypatch):
+    original = Path("in/5.png").read_bytes()
+
+    def sync(path):
+        if path.name == "5.png":
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("suredenoise.batch.journal.sync", sync)
+    assert "no space left" in run("denoise in -o in --overwrite --sigma 20 -j 1", status=1).stderr
+    assert contents("in") == once | {"5.png": original}
 
 
 def test_a_report_that_cannot_be_written_can_be_had_later(run, once):
