@@ -33,7 +33,7 @@ def folder(run):
 
 
 def test_a_folder_gets_the_librarys_values_a_record_each_and_a_plot(run, folder):
-    assert "components" in run("denoise in -o out --joint --report r.json --plot p.svg").stdout
+    assert "  joint    " in run("denoise in -o out --joint --report r.json --plot p.svg").stdout
     expected = sd.analyze(SPECTRA, axes=-1, joint=True)
     np.testing.assert_allclose(load_spectra("out"), expected.data, atol=1e-3)
     arrays = [record["arrays"][0] for record in json.loads(Path("r.json").read_text())]
