@@ -130,3 +130,9 @@ def test_any_numbers_give_their_own_values_or_a_refusal(numbers, axes, name):
 def test_the_choice_does_not_depend_on_the_units(scale):
     table = {"x": UNEVEN, "v": NOISE + np.sin(INDEX / 9), "set": INDEX // 40 * 0.5, "w": NOISE[::-1] + 9}
     assert select({name: values * scale for name, values in table.items()}).labels == ("v", "w")
+
+
+def test_a_rare_code_is_found_in_a_long_series():
+    values = np.random.default_rng(0).normal(20, 1, 50_000).round(1)
+    values[[7, 9, 30_001]] = -127
+    assert_array_equal(np.isnan(select({"t": np.arange(50_000), "v": values}).data[:, 0]), values == -127)

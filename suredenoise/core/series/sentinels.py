@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from suredenoise.core.arrays import Array
+from suredenoise.core.series.timeline import SAMPLED, sample
 
 # 9.9e37 and 9.91e37 are SCPI's overload and not-a-number; -999.25 is the null of well logs.
 _CUSTOMARY = re.compile(r"-[09]9*\.?9*|99+\.9+|-?\d?999+|-999\.25|-3276[78]|-?9\.91?e\+37|-?1e\+(20|3\d)")
@@ -26,6 +27,10 @@ def mask_sentinels(series: Array) -> Array:
         suspect |= np.array([_is_customary(end) for end in ends.tolist()], bool)
     for row in np.flatnonzero(suspect):
         values = series[row]
+        if len(values) > SAMPLED:  # Sorting a long series is spared where a sample has nothing apart.
+            levels = np.unique([*sample(values), np.nanmin(values), np.nanmax(values)])
+            if not _codes(levels[~np.isnan(levels)], np.full(len(levels), _REPEATED)):
+                continue
         if codes := _codes(*np.unique(values[~np.isnan(values)], return_counts=True)):
             values[np.isin(values, codes)] = np.nan
     return series

@@ -131,8 +131,8 @@ class Traits:
 
     def jumps(self, least: float, most: float) -> Array:
         """How many steps have a size between these two."""
-        sizes = np.abs(self._steps) * self._size
-        return np.asarray(np.count_nonzero((sizes > least) & (sizes <= most), axis=1))
+        sizes = np.abs(self._steps) / 2 * self._size
+        return np.asarray(np.count_nonzero((sizes > least / 2) & (sizes <= most / 2), axis=1))
 
     @cached_property
     def _ratios(self) -> list[Array]:

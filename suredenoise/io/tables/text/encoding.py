@@ -26,6 +26,8 @@ class Encoding:
 
     def to_utf8(self, content: bytes) -> bytes:
         """The file's text, without its mark."""
+        if self.codec == "utf-8":
+            return content[len(self.mark) :]
         try:
             return (
                 content[len(self.mark) :]
@@ -37,6 +39,8 @@ class Encoding:
 
     def from_utf8(self, text: bytes) -> bytes:
         """The bytes of a file with this text."""
+        if self.codec == "utf-8":
+            return self.mark + text
         encoded = text.decode("utf-8", "surrogateescape").encode(self.codec, "surrogateescape")
         # Codecs such as utf-16 add a mark of their own.
         return self.mark + encoded.removeprefix(codecs.encode("", self.codec))

@@ -24,6 +24,7 @@ _DATA = re.compile(
 )
 _COUNT = re.compile(rb"##NPOINTS\s*=\s*(\d+)", re.IGNORECASE)
 _PEAK_CLASS = re.compile(rb"##DATA ?CLASS\s*=\s*PEAK", re.IGNORECASE)
+_REMARK = re.compile(rb"(?:\$\$|//|[#%!])[^\r\n]*")
 _WORD = {".": re.compile(rb"[^\s,;]+"), ",": re.compile(rb"[^\s,;]+(?:,\d[^\s,;]*)?")}
 
 
@@ -35,7 +36,7 @@ def is_jcamp(content: bytes) -> bool:
 def find_decimal(content: bytes) -> str:
     """The format's commas separate numbers, unless only decimal commas give the stated number of points."""
     record = _DATA.search(content)
-    body = re.sub(rb"\$\$[^\r\n]*", b"", record["body"]) if record else b""
+    body = _REMARK.sub(b"", record["body"]) if record else b""
     if not record or b"." in body or not re.search(rb"\d,\d", body):
         return "."
     stated = [int(count) for count in _COUNT.findall(content, 0, record.start())[-1:]]
@@ -115,7 +116,7 @@ def wrap_lines(content: bytes, decimal: str) -> bytes:
 
     def wrap(record: re.Match[bytes]) -> bytes:
         lines, run = record["body"].splitlines(keepends=True), bool(record["run"])
-        words = [list(_WORD[decimal].finditer(line.partition(b"$$")[0])) for line in lines]
+        words = [list(_WORD[decimal].finditer(_REMARK.sub(b"", line))) for line in lines]
         points = np.cumsum([0, *(max(len(own) - 1, 0) for own in words)])
         stated = {i: float(own[0][0].replace(b",", b".")) for i, own in enumerate(words) if own and run}
         x = _between(points[list(stated)], np.array(list(stated.values())), points[-1])

@@ -27,7 +27,8 @@ def text_sections(cells: Cells, shapes: list[Shape], grid: Grid, separator: str)
         whole = np.flatnonzero(~np.any(grid.values[some] % 1 > 0, axis=1)).tolist()
         padded = [i for i in whole if _is_padded(grid, some[i])]
         # New digits would change what an uncertainty in brackets means.
-        fixed = np.flatnonzero(with_error[cells.shape_ids[section.cells]].any(axis=1)).tolist()
+        checked = section.cells if with_error.any() else some
+        fixed = np.flatnonzero(with_error[cells.shape_ids[checked]].any(axis=1)).tolist()
         sections.append(replace(section, columns=replace(section.columns, padded=padded, fixed=fixed)))
     return sections
 

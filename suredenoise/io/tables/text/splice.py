@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -26,17 +26,15 @@ _FORTRAN = re.compile(rb"(?:e([-+]\d+))?([dD])")
 
 def splice(document: Document, arrays: Sequence[Array]) -> bytes:
     """The document's text with one array of new values for each table."""
-    cells, values, series, formats = _edits(document, arrays)
     begins, ends, quoted = np.array([(s.start, s.stop, s.quoted) for s in document.shapes]).T
     source = np.frombuffer(document.content, np.uint8)
     pieces, done = [], 0
-    for low in range(0, len(cells), CHUNK):
-        chunk = slice(low, low + CHUNK)
-        ids, at = document.cells.shape_ids[cells[chunk]], document.cells.starts[cells[chunk]] - done
-        starts, stops, wanted = at + begins[ids], at + ends[ids], formats[series[chunk]].tolist()
+    for cells, values, wanted in _edits(document, arrays):
+        ids, at = document.cells.shape_ids[cells], document.cells.starts[cells] - done
+        starts, stops = at + begins[ids], at + ends[ids]
         if document.decimal == document.separator:
             wanted = [one if has else b'"%s"' % one for one, has in zip(wanted, quoted[ids], strict=True)]
-        texts = np.frombuffer(_format(values[chunk], wanted, document.decimal), np.uint8)
+        texts = np.frombuffer(_format(values, wanted, document.decimal), np.uint8)
         lengths = np.diff(np.flatnonzero(texts == ord("\n")), prepend=-1) - 1
         new_stops = stops + np.cumsum(lengths - (stops - starts))
         new = inside(new_stops - lengths, new_stops)
@@ -57,27 +55,30 @@ def _format(values: Array, formats: list[bytes], decimal: str) -> bytes:
     return text.replace(b".", decimal.encode())
 
 
-def _edits(document: Document, arrays: Sequence[Array]) -> tuple[Array, Array, Array, Array]:
-    """The cells that change, in the text's order, with their values and series. Then each series' format."""
-    parts, formats = [], list[bytes]()
+def _edits(document: Document, arrays: Sequence[Array]) -> Iterator[tuple[Array, Array, list[bytes]]]:
+    """The cells that change, with their new values and formats, a chunk at a time in the text's order."""
     for table, data in zip(document.tables, arrays, strict=True):
-        choice, first = table.choice, len(formats)
+        choice = table.choice
         (changed, values), cells = changes(choice, data), choice.take(table.section.cells)
-        each = (np.moveaxis(array, choice.axis, -1) for array in (cells, data - choice.data, values))
-        formats += [_choose_format(document, *one) for one in zip(*each, strict=True)]
-        series = np.broadcast_to(np.expand_dims(np.arange(first, len(formats)), choice.axis), data.shape)
-        picked = np.flatnonzero(changed)
-        parts.append([array.ravel()[picked] for array in (cells, values, series)])
-    cells, values, series = map(np.concatenate, zip(*parts, strict=True))
-    if np.any(cells == ABSENT):
-        raise FileError("a value was given for a cell that its line does not have")
-    order = np.argsort(cells, kind="stable") if np.any(cells[1:] < cells[:-1]) else slice(None)
-    return cells[order], values[order], series[order], np.array(formats, object)
+        each = (np.moveaxis(array, choice.axis, -1) for array in (cells, choice.data, data))
+        formats = np.array([_choose_format(document, *one) for one in zip(*each, strict=True)], object)
+        series = np.broadcast_to(np.expand_dims(np.arange(len(formats)), choice.axis), data.shape)
+        order, step = np.argsort(choice.indices[: data.shape[1]]), CHUNK // data.shape[1] + 1
+        for low in range(0, len(data), step):
+            picked, *chunks = (
+                array[low : low + step].take(order, axis=1).ravel()
+                for array in (changed, cells, values, series)
+            )
+            own, new, numbers = (chunk[picked] for chunk in chunks)
+            if np.any(own == ABSENT):
+                raise FileError("a value was given for a cell that its line does not have")
+            if len(own):
+                yield own, new, formats[numbers].tolist()
 
 
-def _choose_format(document: Document, cells: Array, moved: Array, new: Array) -> bytes:
+def _choose_format(document: Document, cells: Array, before: Array, new: Array) -> bytes:
     """A format for the `new` values of a series: in the style of its `cells`, with enough digits."""
-    sizes, moved = np.abs(new), np.abs(moved)
+    sizes, moved = np.abs(new), np.abs(new - before)
     largest = float(sizes.max(where=np.isfinite(sizes), initial=0)) or 1.0
     whole = math.floor(math.log10(largest)) + 1
     change = typical(moved[(moved > 0) & (moved < np.inf)]) or largest / 10**_MOST_DIGITS or largest
