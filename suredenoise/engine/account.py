@@ -38,11 +38,11 @@ def take_account(
     cores = cut(stack, core)
     grid = cached_strips(cores)
 
-    def total(term: Callable[..., Array], *stacks: Array) -> Array:
+    def total(term: Callable[..., Array], *stacks: Array, without: Array | None = block.fixed) -> Array:
         def part(strip: Tile) -> Array:
             values = term(*(cut(cut(each, core), strip.core) for each in stacks))
-            if block.missing is not None:
-                values = values * ~cut(cut(block.missing, core), strip.core)
+            if without is not None:
+                values = np.where(cut(cut(without, core), strip.core), 0, values)
             repeats = cut(cores, strip.core).size / values.size
             sums: Array = repeats * values.sum(axis=tuple(range(2, stack.ndim)), dtype=np.float64)
             return sums
@@ -54,34 +54,35 @@ def take_account(
         difference -= values
         return difference
 
-    def variance(source: Array) -> Array:
-        if block.sigma is None:
-            return noise.variance(source)
-        known: Array = np.square(source * spread(noise.scale > 0, source), dtype=np.float64)
-        return known
-
-    source = stack if block.sigma is None else block.sigma
-    unit = spread(np.where(noise.scale > 0, noise.scale, 1) ** 2, stack)
-    count = total(lambda _: np.ones_like(unit), stack)
-    energy = total(variance, source)
-
-    passed = np.zeros_like(count)
-    if not job.method.is_continuous:
-        slope = np.full_like(count, np.nan)
-    elif (
-        removal.divergence is not None
-        and noise.kind == "white"
-        and block.sigma is None
-        and block.missing is None
-    ):
-        slope = (
-            removal.divergence
-            if noise.basis is None
-            else np.einsum("ikc,ik->ic", noise.basis**2, removal.divergence)
-        )
+    if block.sigma is None:
+        variance = noise.variance(stack)
     else:
-        white = signs(probe_stream(*(part.start for part in (tile.core if tile else ()))), stack.shape)
-        direction = noise.draw(stack, white) if block.sigma is None else white * np.sqrt(variance(source))
+        variance = np.square(block.sigma * spread(noise.scale > 0, stack), dtype=np.float64)
+
+    def total_of(values: Array, **options: Array | None) -> Array:
+        """For values that may be one for each row."""
+        if values.shape == stack.shape:
+            return total(lambda part: part, values, **options)
+        return total(lambda _: values, stack, **options)
+
+    unit = spread(np.where(noise.scale > 0, noise.scale, 1) ** 2, stack)
+    count, energy = total_of(np.ones_like(unit), without=block.missing), total_of(variance)
+
+    passed, slope = np.zeros_like(count), np.full_like(count, np.nan)
+    probed = np.full((len(stack), 1), job.method.is_continuous)
+    if job.method.is_continuous and removal.divergence is not None and block.sigma is None:
+        slope = removal.divergence
+        slope = slope if noise.basis is None else np.einsum("ikc,ik->ic", noise.basis**2, slope)
+        probed = ~noise.white_items[:, None]
+        if block.fixed is not None:
+            probed |= block.fixed.reshape(len(stack), -1).any(axis=1, keepdims=True)
+    if probed.any():
+        # Each item gets the probe that it would get alone, unless the items are denoised together.
+        stream = probe_stream(*(part.start for part in (tile.core if tile else ())))
+        white = np.broadcast_to(signs(stream, stack.shape[not job.is_joint :]), stack.shape)
+        direction = noise.draw(stack, white, variance)
+        if block.kept is not None:
+            direction = direction * ~block.kept
         if block.missing is not None:
             direction = fill_gaps(direction, block.missing)
         probe = Probe(direction, job.method.probe_step)
@@ -99,7 +100,8 @@ def take_account(
         moved = join(output_slope, cached_strips(stack), out=nudged, runner=runner.quiet)
         drawn = total(lambda values: np.square(values, dtype=np.float64), direction)
         slope, passed = (
-            total(np.multiply, moved, other) / np.where(drawn > 0, drawn, 1) for other in (direction, moved)
+            np.where(probed, total(np.multiply, moved, other) / np.where(drawn > 0, drawn, 1), known)
+            for other, known in ((direction, slope), (moved, passed))
         )
 
     slope = np.where(noise.scale > 0, slope, 1)
@@ -109,7 +111,7 @@ def take_account(
         noise=energy,
         covariance=energy * slope,
         passed=energy * passed,
-        dof=count * slope,
-        unevenness=total(lambda values: np.square(variance(values) / unit), source),
+        dof=count - total_of(np.ones_like(unit)) * (1 - slope),
+        unevenness=total_of(np.square(variance / unit)),
         bands=removal.bands,
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,13 @@ import numpy as np
 from suredenoise.core.arrays import LEADING, Array, cut
 from suredenoise.core.gaps import fill_gaps, find_gaps
 from suredenoise.core.geometry import Tile, pool, strips
+from suredenoise.core.stretches import find_stretches
 from suredenoise.core.threads import Runner
+from suredenoise.engine.guards import conserve
 from suredenoise.engine.job import Job
 from suredenoise.noise import NoiseModel, Whitened
+from suredenoise.noise.planes import as_planes, from_planes
+from suredenoise.noise.wild import find_wild
 
 _STRIP_SAMPLES = 2**18
 _DIAGONAL = np.arange(0.1, 1, 0.2)
@@ -27,6 +31,8 @@ class Block:
     missing: Array | None
     sigma: Array | None
     """The noise level of each sample, if the caller gave one."""
+    kept: Array | None = None
+    """The samples that come back as they are: constant stretches and wild values."""
 
     @staticmethod
     def of(job: Job, values: list[Array], sigmas: list[Array] | None) -> "Block":
@@ -46,6 +52,34 @@ class Block:
             missing = missing | np.roll(missing, len(values), axis=LEADING - 1)
         return Block(raw, raw if missing is None else fill_gaps(raw, missing), missing, sigma)
 
+    def sparing(self, noise: NoiseModel) -> "Block":
+        """The block with what is no noise marked as `kept`, and wild values out of the transform's way."""
+        planes, filled = as_planes(self.filled), self.filled
+        kept = find_stretches(planes)
+        if noise.wild is not None:
+            planes = planes.astype(np.result_type(planes, np.float32))
+            with np.errstate(over="ignore"):
+                limit = np.where(noise.wild > 0, noise.wild, np.inf).ravel()
+                places, middles = find_wild(planes, np.abs(np.diff(planes)), limit)
+            kept = np.zeros(planes.shape, bool) if kept is None else kept
+            planes[places], kept[places] = middles, True
+            filled = from_planes(planes, filled.shape)
+        return self if kept is None else replace(self, filled=filled, kept=from_planes(kept, filled.shape))
+
+    @property
+    def fixed(self) -> Array | None:
+        """The samples that denoising does not change."""
+        if self.kept is None or self.missing is None:
+            return self.missing if self.kept is None else self.kept
+        fixed: Array = self.kept | self.missing
+        return fixed
+
+    @property
+    def unsigned(self) -> Array:
+        """Whether each item and channel has no negative value."""
+        unsigned: Array = self.filled.min(axis=tuple(range(2, self.filled.ndim))) >= 0
+        return unsigned
+
     def whiten(self, noise: NoiseModel, job: Job, runner: Runner) -> Whitened:
         stack, dtype = self.filled, job.precision
         # A middling value of a few along the diagonal, so that an offset costs no precision.
@@ -61,13 +95,24 @@ class Block:
             else noise.whiten_variance(self.sigma, dtype),
         )
 
-    def restore(self, noise: NoiseModel, removed: Array, runner: Runner) -> Array:
-        """The denoised stack, with its gaps and memory order as they came. It may reuse `removed`."""
+    def restore(
+        self, noise: NoiseModel, removed: Array, runner: Runner, unsigned: Array | None = None
+    ) -> Array:
+        """The denoised stack, with its gaps and memory order as they came. It may reuse `removed`.
+
+        A tile is told which rows of its whole item are `unsigned`.
+        """
         same_order = self.raw.flags.c_contiguous and removed.flags.c_contiguous
         out = removed if same_order else np.empty_like(self.raw, removed.dtype)
         _pointwise(noise.restore, [self.filled, removed, out], runner)
-        if self.missing is not None:
-            np.copyto(out, self.raw, where=self.missing)
+        fixed = self.fixed
+        if unsigned is None:
+            # The total of a tile is not its own: it trades with its neighbours.
+            conserve(out, self.filled, fixed, self.unsigned, noise.scale)
+        else:
+            conserve(out, self.filled, fixed, unsigned, None)
+        if fixed is not None:
+            np.copyto(out, self.raw, where=fixed)
         return out
 
 

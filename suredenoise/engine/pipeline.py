@@ -13,6 +13,7 @@ from suredenoise.core.layout import Layout
 from suredenoise.core.threads import Runner
 from suredenoise.engine.account import take_account
 from suredenoise.engine.block import Block
+from suredenoise.engine.guards import Tempered
 from suredenoise.engine.job import Group, Job
 from suredenoise.methods import Fit, Setting
 from suredenoise.methods.joint import pooled_noise
@@ -29,6 +30,7 @@ class Plan:
     noise: NoiseModel
     fit: Fit | None
     """`None` for related items, whose tiles each find their own components."""
+    unsigned: Array
 
 
 @dataclass(frozen=True)
@@ -95,8 +97,18 @@ def prepare(
 
 @single_threaded_blas
 def make_plan(job: Job, group: Group, sample: Block, runner: Runner) -> Plan:
-    noise, data, setting = prepare(job, group, sample, runner)
-    return Plan(noise, None if job.is_joint else job.method.fit(data, setting, runner.quiet))
+    noise = model_noise(job, group, sample, runner)
+    _, data, setting = prepare(job, group, sample.sparing(noise), runner, noise)
+    return Plan(
+        noise, None if job.is_joint else _fit(job, noise, data, setting, runner.quiet), sample.unsigned
+    )
+
+
+def _fit(job: Job, noise: NoiseModel, data: Whitened, setting: Setting, runner: Runner) -> Fit:
+    """The method's fit. Told the noise, a classic rule runs as published; otherwise it is kept from harm."""
+    fit = job.method.fit(data, setting, runner)
+    may_harm = job.method.is_continuous and not job.method.follows_risk and noise.doubt is not None
+    return Tempered.of(fit, data, runner) if may_harm else fit
 
 
 @single_threaded_blas
@@ -107,8 +119,10 @@ def denoise_block(
 
     The values are those of the tile's core, with the caller's axes.
     """
-    noise, data, setting = prepare(job, group, block, runner, plan.noise if plan else None)
-    fit = plan.fit if plan and plan.fit else job.method.fit(data, setting, runner.quiet)
+    noise = plan.noise if plan else model_noise(job, group, block, runner)
+    block = block.sparing(noise)
+    _, data, setting = prepare(job, group, block, runner, noise)
+    fit = plan.fit if plan and plan.fit else _fit(job, noise, data, setting, runner.quiet)
     removal = fit.apply(data, runner.during(0, 0.55 if job.with_account else 1), surveyed=job.with_account)
     del data  # the output can take its memory
     account = None
@@ -117,7 +131,7 @@ def denoise_block(
         tally = _shared_out(tally) if job.is_joint else tally
         account = Account(noise, tally, (removal.components,) if removal.components else ())
 
-    restored = block.restore(noise, removal.values, runner)
+    restored = block.restore(noise, removal.values, runner, plan.unsigned if plan else None)
     runner.report(1)
     region = job.layout.region(group.region, tile.core if tile else None)
     shape = tuple(part.stop - part.start for part in region)

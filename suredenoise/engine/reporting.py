@@ -34,16 +34,16 @@ def report(data: Any, job: Job, account: Account) -> Result:
             "Little was removed, since detail outweighs the noise at every scale. "
             "The methods 'blend' and, for images, 'nonlocal' separate the two best.",
         )
-    low, high = tally.interval(noise) if has_risk else (0, 0)
+    errors, (low, high) = tally.estimate(noise) if has_risk else (counts, (0, 0))
     return Result(
         data=data,
         noise=noise,
-        risk=float(tally.errors.sum()) / samples if has_risk else None,
+        risk=float(errors.sum()) / samples if has_risk else None,
         risk_interval=(low / samples, high / samples) if has_risk else None,
         dof=float(tally.dof.sum()) if has_risk else None,
         bands=tally.shown_bands(noise),
         removed=math.sqrt(tally.residual.sum() / samples),
-        item_risks=noise.shown(tally.errors / np.maximum(counts, 1)) if has_risk else None,
+        item_risks=noise.shown(errors / np.maximum(counts, 1)) if has_risk else None,
         missing=math.prod(job.layout.shape) - round(counts.sum()),
         method=job.method.name,
         wavelet=transform.wavelet.name if transform else None,

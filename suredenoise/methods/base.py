@@ -89,6 +89,9 @@ class Method(ABC):
     probe_step: ClassVar[float] = 0.02
     """The step, in noise levels, over which a Monte Carlo probe measures the divergence."""
 
+    follows_risk: ClassVar[bool] = True
+    """Whether the method adapts to the data so that it does no harm by its own estimate."""
+
     def __init_subclass__(cls) -> None:
         cls.name = vars(cls).get("name", cls.__name__)
 

@@ -73,7 +73,7 @@ class Frame:
         table = np.sqrt(self.spectrum.variances(self.transform.filter_banks))
         return [np.moveaxis(as_rows(table), 0, -1)[band.filters] for band in self.transform.bands]
 
-    def _noise_levels(self, data: Whitened, runner: Runner) -> list[Array | None]:
+    def _noise_levels(self, data: Whitened, local: list[Array] | None) -> list[Array | None]:
         """What divides each band to give unit noise, or `None` where it has that already."""
         if self.spectrum is None and data.variance is None and self.transform.is_orthonormal:
             return [None] * len(self.transform.bands)
@@ -82,8 +82,7 @@ class Frame:
             None if isinstance(level, float) and level == 1 else np.reshape(level, (-1,) + (1,) * (ndim - 1))
             for level in self.band_levels
         ]
-        if data.variance is not None:
-            local = map(np.sqrt, self.transform.variances(as_rows(data.variance), runner))
+        if local is not None:
             levels = [a if b is None else a * b for a, b in zip(local, levels, strict=True)]
         return [None if level is None else level.astype(dtype, copy=False) for level in levels]
 
@@ -91,7 +90,10 @@ class Frame:
         values = data.values
         if self.follows_ends and len(self.transform.depths) == 1 and self.transform.wavelet.ignores_parabolas:
             values = without_kinks(values, data.variance)
-        analysis = Analysis(self, self._noise_levels(data, runner), values.shape, []).of(values, runner)
+        local = None
+        if data.variance is not None:
+            local = [np.sqrt(v, out=v) for v in self.transform.variances(as_rows(data.variance), runner)]
+        analysis = Analysis(self, self._noise_levels(data, local), values.shape, [], local).of(values, runner)
         if values.dtype != data.values.dtype:
             analysis.bands[:] = (band.astype(data.values.dtype) for band in analysis.bands)
         return analysis
@@ -105,6 +107,8 @@ class Analysis:
     levels: list[Array | None]
     shape: Shape
     bands: list[Array]
+    local: list[Array] | None
+    """The part of each level that changes from place to place."""
 
     def of(self, stack: Array, runner: Runner = SERIAL) -> "Analysis":
         """The analysis of another stack, under the same noise."""
@@ -112,7 +116,7 @@ class Analysis:
         for band, level in zip(bands, self.levels, strict=True):
             if level is not None:
                 band /= level
-        return Analysis(self.frame, self.levels, self.shape, bands)
+        return Analysis(self.frame, self.levels, self.shape, bands, self.local)
 
     def synthesise(self, runner: Runner = SERIAL) -> Array:
         """The stack that has these bands, which it uses up."""

@@ -4,7 +4,6 @@ import numpy as np
 
 from suredenoise.core.arrays import LEADING, Array
 from suredenoise.core.geometry import sample
-from suredenoise.noise.blocks import product
 from suredenoise.transform import cosine_basis
 
 _SAMPLES = 2**13
@@ -53,9 +52,7 @@ def _sparsest(details: Array) -> Array:
     axes = axes * np.where(axes.sum(axis=-1, keepdims=True) < 0, -1, 1)
     fixed = [np.broadcast_to(matrix, axes.shape) for matrix in (cosine_basis(channels), np.eye(channels))]
     candidates = np.stack([*fixed, axes])
-    costs = np.stack(
-        [np.log1p(np.square(product(each, details)) / 4).mean(axis=(1, 2)) for each in candidates]
-    )
+    costs = np.stack([np.log1p(np.square(each @ details) / 4).mean(axis=(1, 2)) for each in candidates])
     # Where chance could explain the difference, as on a dark frame, the cosines serve other data best.
     costs[1:] += 0.2 / np.sqrt(count * channels)
     best: Array = candidates[costs.argmin(axis=0), np.arange(items)]

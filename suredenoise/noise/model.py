@@ -1,38 +1,35 @@
 """The noise model: what takes data to unit noise, and back."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from suredenoise.core.arrays import Array, Shape, spread
 from suredenoise.core.geometry import sample
-from suredenoise.noise import summary
+from suredenoise.noise import storage, summary
+from suredenoise.noise.candidates import Candidate, candidates_of
 from suredenoise.noise.channels import mix
-from suredenoise.noise.curves import Curve, PhotonCurve
+from suredenoise.noise.curves import migrated
+from suredenoise.noise.level import Level
+from suredenoise.noise.planes import as_planes, from_planes
 from suredenoise.noise.spectrum import Spectrum
 from suredenoise.transform import cosine_basis
 
 # Squares of whitened values must fit single precision, even beside a fill value such as -3.4e38.
 _LARGEST = 1e15
-
-
-def _entries(table: Array | None) -> list[tuple[tuple[int, ...], Curve]]:
-    return [] if table is None else [(at, curve) for at, curve in np.ndenumerate(table) if curve is not None]
-
-
-def _joined(tables: list[Array | None], shapes: list[Shape]) -> Array | None:
-    if all(table is None for table in tables):
-        return None
-    return np.concatenate([np.full(s, None) if t is None else t for t, s in zip(tables, shapes, strict=True)])
+_BY_ITEM = ("scale", "uncertainty", "basis", "wild", "doubt", "scores")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NoiseModel:
     """The noise of each item and channel. `estimate_noise` fits one, and `NoiseModel.poisson` builds one.
+
+    The variance at a place and frequency is `scale` squared, times the `level`, times the `spectrum`.
 
     Values per item and channel, such as `sigma` and `gain`, are numbers for one signal or grey image.
     Otherwise they are arrays with the data's item and channel axes.
@@ -50,10 +47,15 @@ class NoiseModel:
     is_complex: bool = False
     notes: tuple[str, ...] = ()
     """What the caller should know: why little noise was found, or what to try."""
-    curves: Array | None = None
-    """For each item and channel, the `Curve` of variance against intensity, or `None` where it is even."""
-    shading: Array | None = None
-    """For each item, `None` or the `Curve` of relative variance against the mean of its channels."""
+    noted: dict[str, Array] = field(default_factory=dict)
+    """The items that a note is about, unless it is about all."""
+    level: Level | None = None
+    wild: Array | None = None
+    """The least jump that makes a lone sample wild, or 0 where the fit saw none."""
+    doubt: Array | None = None
+    """The 2.5%, 50% and 97.5% points of the logarithm of the true variance over a fitted one."""
+    scores: Array | None = None
+    """The score and the weight of each of the `candidates`."""
     serves_any_channels: bool = False
 
     @staticmethod
@@ -82,18 +84,49 @@ class NoiseModel:
             raise ValueError(f"read_sigma must be finite and zero or more, not {read_sigma!r}")
         if not math.isfinite(baseline):
             raise ValueError(f"baseline must be finite, not {baseline!r}")
-        curve = PhotonCurve(
-            float(gain), float(read_sigma**2 - gain * baseline), (baseline, baseline + 200 * gain)
+        variance = 100 * gain**2 + read_sigma**2
+        offset, span = read_sigma**2 - gain * baseline, (baseline, baseline + 200 * gain)
+        level = Level.line(gain / variance, offset / variance, span)
+        scale = np.full((1, 1), math.sqrt(variance))
+        return NoiseModel(scale, np.zeros((1, 1)), level=level, serves_any_channels=True)
+
+    @staticmethod
+    def load(path: Path | str) -> "NoiseModel":
+        """The model that `save` wrote. Anything else raises `ValueError`."""
+        return NoiseModel(**storage.from_file(Path(path)))
+
+    def save(self, path: Path | str) -> None:
+        """Write the whole model as versioned JSON."""
+        text = storage.to_json({each.name: getattr(self, each.name) for each in fields(self)})
+        Path(path).write_text(text, encoding="utf-8")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = migrated(state) if "curves" in state else state
+        NoiseModel.__init__(
+            self, **{each.name: state[each.name] for each in fields(self) if each.name in state}
         )
-        scale = np.full((1, 1), math.sqrt(100 * gain**2 + read_sigma**2))
-        return NoiseModel(scale, np.zeros((1, 1)), curves=np.full((1, 1), curve), serves_any_channels=True)
 
     @property
     def kind(self) -> str:
-        """``"white"``, ``"colored"`` or ``"poisson"``. The last has a `spectrum` if it is correlated too."""
-        if self.curves is not None or self.shading is not None:
-            return "poisson"
-        return "white" if self.spectrum is None else "colored"
+        """``"white"``, ``"colored"``, ``"poisson"`` or ``"uneven"``. The last two may have a `spectrum`."""
+        if self.level is None:
+            return "white" if self.spectrum is None else "colored"
+        return "uneven" if self.level.follows_position.any() else "poisson"
+
+    @property
+    def white_items(self) -> Array:
+        """Whether each item's own noise is white."""
+        white = np.ones(len(self.scale), bool)
+        if self.level is not None:
+            white &= ~self.level.is_used.reshape(self.scale.shape).any(axis=1)
+        if self.spectrum is not None:
+            white &= (self.spectrum.power == 1).reshape(len(white), -1).all(axis=1)
+        return white
+
+    @property
+    def candidates(self) -> tuple[Candidate, ...]:
+        """Each model that was tried, with its score and why it lost. Empty if this one was not fitted."""
+        return () if self.scores is None else candidates_of(self.scores)
 
     @property
     def sigma(self) -> Any:
@@ -103,19 +136,22 @@ class NoiseModel:
     @property
     def gain(self) -> Any:
         """The slope in ``variance = gain · intensity + offset``. NaN where the variance is no line."""
-        return self._line(lambda curve: curve.gain, np.zeros_like(self.scale))
+        return self.shown(self._line[0])
 
     @property
     def offset(self) -> Any:
         """The variance at zero intensity: the read noise's, less the gain times the baseline."""
-        return self._line(lambda curve: curve.offset, self.scale**2 * (1 + self.is_complex))
+        return self.shown(self._line[1])
 
-    def _line(self, parameter: Callable[[PhotonCurve], float], even: Array) -> Any:
-        for row, curve in _entries(self.curves):
-            even[row] = parameter(curve) if isinstance(curve, PhotonCurve) else np.nan
-        for item, _ in _entries(self.shading):
-            even[item] = np.nan
-        return self.shown(even * self._share)
+    @property
+    def _line(self) -> Array:
+        level = self.level or Level.flat(self.scale.size)
+        slope = level.parabola[:, 1] / level.extent
+        line = np.where(level.is_line, [slope, level.parabola[:, 0] - slope * level.origin], np.nan)
+        parameters: Array = (
+            line.reshape(2, *self.scale.shape) * self.scale**2 * self._share * (1 + self.is_complex)
+        )
+        return parameters
 
     def sigma_by_level(self, levels: int = 5) -> Array:
         """The standard deviation at each wavelet level, finest first, along a last axis after `sigma`'s.
@@ -132,15 +168,20 @@ class NoiseModel:
     def sigma_by_intensity(self, intensities: Any) -> Array:
         """The standard deviation at each of a list of intensities, along a last axis after `sigma`'s."""
         x = np.asarray(intensities, np.float64).ravel()
-        variance = self.variance(np.broadcast_to(x, (*self.scale.shape, len(x)))) + np.zeros(len(x))
-        sigmas: Array = np.sqrt(variance.clip(0) * (1 + self.is_complex))
+        level = self.level or Level.flat(self.scale.size)
+        relative = level.at(np.broadcast_to(x, (self.scale.size, len(x)))).reshape(*self.scale.shape, -1)
+        variance = relative.clip(0) * (self.scale**2 * self._share * (1 + self.is_complex))[..., None]
+        sigmas: Array = np.sqrt(variance)
         return sigmas.reshape(*self.shape, len(x))
 
     @property
     def intensity_range(self) -> tuple[float, float] | None:
         """The intensities over which the variance was fitted, or `None` if it does not follow them."""
-        spans = [curve.span for _, curve in (*_entries(self.curves), *_entries(self.shading))]
-        return (min(low for low, _ in spans), max(high for _, high in spans)) if spans else None
+        if self.level is None or not (rows := self.level.follows_intensity).any():
+            return None
+        return float(self.level.origin[rows].min()), float(
+            (self.level.origin + self.level.extent)[rows].max()
+        )
 
     def describe(self) -> str:
         """The model in one line of plain words."""
@@ -182,9 +223,6 @@ class NoiseModel:
         with np.errstate(over="ignore"):
             np.subtract(stack, spread(origin, stack).astype(wide), dtype=wide, out=z)
             z *= spread(gain, stack).astype(z.dtype)
-            for row, curve in _entries(self.curves):
-                middle = curve.stabilise(np.array(origin[row]))
-                z[row] = curve.stabilise(stack[row]) - middle
         z.clip(-_LARGEST, _LARGEST, out=z)
         return z if self.basis is None else mix(self.basis, z, out)
 
@@ -194,55 +232,48 @@ class NoiseModel:
         mixed: Array = variance if self.basis is None else mix(self.basis**2, variance)
         return mixed.clip(1e-12)
 
+    def _relative_variance(self, stack: Array, dtype: np.dtype[Any]) -> Array | None:
+        if self.level is None:
+            return None
+        return from_planes(self.level.over(as_planes(stack), dtype), stack.shape)
+
     def local_variance(self, stack: Array, dtype: np.dtype[Any]) -> Array | None:
         """The relative variance that `whiten` leaves at each sample, or `None` if it is even."""
-        if self.shading is None:
-            return None
-        variance = np.ones(stack.shape, dtype)
-        for item, curve in _entries(self.shading):
-            variance[item] = curve.variance(stack[item][self.scale[item] > 0].mean(axis=0, dtype=np.float64))
-        return variance
+        variance = self._relative_variance(stack, dtype)
+        return variance if variance is None or self.basis is None else mix(self.basis**2, variance)
 
     def restore(self, stack: Array, removed: Array, out: Array | None = None) -> Array:
         """The denoised stack, given the part to remove in whitened units. `out` may be `removed` itself."""
         if self.basis is not None:
             removed = mix(self.basis.swapaxes(1, 2), removed)
-        curved = {row: curve.restore(stack[row], removed[row]) for row, curve in _entries(self.curves)}
         change = np.multiply(removed, spread(self.scale, stack).astype(removed.dtype), out=out)
         restored: Array = np.subtract(stack, change, out=out)
-        for row, values in curved.items():
-            restored[row] = values
         return restored
 
-    def _unit_variance(self, stack: Array) -> Array:
-        """What a variance of 1 in whitened units amounts to at each sample."""
-        variance = spread(self.scale**2, stack)
-        if self.curves is not None:
-            variance = np.broadcast_to(variance, stack.shape).copy()
-        for row, curve in _entries(self.curves):
-            variance[row] = curve.variance(stack[row])
-        local = self.local_variance(stack, variance.dtype)
-        return variance if local is None else variance * local
-
     def variance(self, stack: Array) -> Array:
-        """An unbiased estimate of the noise's variance at each noisy sample. It broadcasts over the stack."""
-        variance: Array = self._unit_variance(stack) * spread(self._share, stack)
-        return variance
+        """The noise's variance at each sample of a noisy stack. It broadcasts over the stack."""
+        even = spread(self.scale**2 * self._share, stack)
+        relative = self._relative_variance(stack, np.dtype(np.float32))
+        return even if relative is None else even * relative
 
-    def draw(self, stack: Array, white: Array) -> Array:
-        """Noise like that in the stack, in the data's units, made from `white` noise of the same shape."""
+    def draw(self, stack: Array, white: Array, variance: Array | None = None) -> Array:
+        """Noise like that in the stack, made from `white` noise of its shape. `variance` saves time."""
         if self.spectrum is not None:
             white = self.spectrum.colour(white)
             white = white if self.basis is None else mix(self.basis.swapaxes(1, 2), white)
-        noise: Array = white * np.sqrt(self._unit_variance(stack).clip(0))
+        variance = self.variance(stack) if variance is None else variance
+        noise: Array = white * np.sqrt(variance / spread(self._share, stack))
         return noise
 
     def for_items(self, items: slice, count: int, channels: int, ndim: int) -> "NoiseModel":
         """The model for a run of the `count` items of other data. A model of one item serves them all."""
-        if self.serves_any_channels and self.curves is not None:
-            scale, curves = (np.repeat(each, channels, axis=1) for each in (self.scale, self.curves))
+        if self.serves_any_channels and self.level is not None:
+            scale, level = (
+                self.scale.repeat(channels, axis=1),
+                self.level.map(lambda x: x.repeat(channels, 0)),
+            )
             basis = cosine_basis(channels)[None] if channels > 1 else None
-            return NoiseModel(scale, 0 * scale, basis, curves=curves).for_items(items, count, channels, ndim)
+            return NoiseModel(scale, 0 * scale, basis, level=level).for_items(items, count, channels, ndim)
         own_items, own_channels = self.scale.shape
         if own_channels != channels:
             raise ValueError(
@@ -260,41 +291,55 @@ class NoiseModel:
                 f"along {ndim}: estimate it with the same axes"
             )
         index = np.broadcast_to(np.arange(own_items), count)[items]
+        rows = (index[:, None] * channels + np.arange(channels)).ravel()
+        own = self.level and self.level.map(lambda part: part[rows])
+        power = None if self.spectrum is None else self.spectrum.power[index]
+        noted = {note: about[index] for note, about in self.noted.items() if about[index].any()}
+        parts: Any = {
+            name: None if (all_ := getattr(self, name)) is None else all_[index] for name in _BY_ITEM
+        }
         return NoiseModel(
-            self.scale[index],
-            self.uncertainty[index],
-            None if self.basis is None else self.basis[index],
-            None if self.spectrum is None else Spectrum(self.spectrum.power[index]),
-            notes=self.notes,
-            curves=None if self.curves is None else self.curves[index],
-            shading=None if self.shading is None else self.shading[index],
+            spectrum=None if power is None or (power == 1).all() else Spectrum(power),
+            level=own if own and own.is_used.any() else None,
+            notes=tuple(note for note in self.notes if note in noted or note not in self.noted),
+            noted=noted,
+            **parts,
         )
 
     def lit_by(self, stack: Array) -> "NoiseModel":
         """The same noise, with the `sigma` that it has at the intensities of other data."""
-        if self.curves is None:
+        if self.level is None:
             return self
-        seen, scale = sample(stack, 2**14, 16).astype(np.float64), self.scale.copy()
-        for row, curve in _entries(self.curves):
-            # No light and no read noise is still no reason to leave the rest of the data alone.
-            scale[row] = math.sqrt(max(curve.variance(seen[row]).mean(), 1e-6 * scale[row] ** 2))
-        return replace(self, scale=scale)
+        seen = as_planes(sample(stack, 2**14, 32))
+        level = self.level.for_other_data(self.scale.ravel(), seen)
+        # No light and no read noise is still no reason to leave the rest of the data alone.
+        mean = level.over(seen, np.dtype(np.float64)).reshape(len(seen), -1).mean(axis=1).clip(1e-6)
+        scale = self.scale * np.sqrt(mean).reshape(self.scale.shape)
+        return replace(self, scale=scale, level=replace(level.times(1 / mean), floor=level.floor))
 
     @staticmethod
     def concatenate(models: Sequence["NoiseModel"]) -> "NoiseModel":
         """One model for the items of all, of the most general kind among them."""
-        spectrum = None
+        if len(models) == 1:
+            return models[0]
+        parts: Any = {}
+        for name in _BY_ITEM:
+            given = [getattr(model, name) for model in models]
+            if (like := next((each for each in given if each is not None), None)) is not None:
+                absent = (np.zeros((len(model.scale), *like.shape[1:])) for model in models)
+                parts[name] = np.concatenate(
+                    [b if a is None else a for a, b in zip(given, absent, strict=True)]
+                )
         if ndim := max(model.spectrum.ndim if model.spectrum else 0 for model in models):
             spectra = [model.spectrum or Spectrum.white(model.scale.shape, ndim) for model in models]
-            spectrum = Spectrum(np.concatenate([each.power for each in spectra]))
-        bases = [model.basis for model in models if model.basis is not None]
-        return replace(
-            models[0],
-            scale=np.concatenate([model.scale for model in models]),
-            uncertainty=np.concatenate([model.uncertainty for model in models]),
-            basis=np.concatenate(bases) if bases else None,
-            spectrum=spectrum,
-            notes=tuple(dict.fromkeys(note for model in models for note in model.notes)),
-            curves=_joined([model.curves for model in models], [model.scale.shape for model in models]),
-            shading=_joined([model.shading for model in models], [model.scale.shape[:1] for model in models]),
-        )
+            parts["spectrum"] = Spectrum(np.concatenate([each.power for each in spectra]))
+        if any(model.level for model in models):
+            parts["level"] = Level.concatenate(
+                [model.level or Level.flat(model.scale.size) for model in models]
+            )
+        notes = tuple(dict.fromkeys(note for model in models for note in model.notes))
+        noted = {
+            note: np.concatenate([m.noted.get(note, np.full(len(m.scale), note in m.notes)) for m in models])
+            for note in notes
+        }
+        return replace(models[0], notes=notes, noted=noted, **parts)

@@ -1,45 +1,36 @@
-"""Seeing a volume as planes. Its slices are mostly separate exposures, whose noise is independent.
+"""The axes along which noise is measured: a signal's one, or a plane of an image or volume."""
 
-Squares show the noise far better than cubes: cubes of 8 are few and seldom flat where a volume is bright, and
-in cubes of 4 texture passes for noise.
-"""
-
-from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from suredenoise.core.arrays import LEADING, Array, Shape
-from suredenoise.core.geometry import sample
-from suredenoise.noise.blocks import Blocks, indices
-from suredenoise.noise.correlated import flat_spectrum
-
-_CLEAR_SLOPE = 1.3
-"""Of the power in the lower half of an axis's frequencies over that in the upper half."""
+from suredenoise.noise.blocks import SIDE
 
 
-@dataclass(frozen=True)
-class Planes:
-    axes: Shape
-    """The two that span a plane."""
-    are_independent: bool
+@lru_cache(maxsize=256)
+def main_axes(space: Shape) -> Shape:
+    """The two longest axes of space that hold a block, or else the longest. Ties go to later axes."""
+    by_length = sorted(range(len(space)), key=lambda axis: (space[axis], axis), reverse=True)
+    return tuple(sorted(by_length[:1] + [axis for axis in by_length[1:2] if space[axis] >= SIDE]))
 
-    @staticmethod
-    def of(blocks: Blocks, space: Shape) -> "Planes":
-        """Along the axes in which the flattest `blocks` are correlated, and failing that the longest."""
-        numbers, table = indices(blocks.sides), flat_spectrum(blocks)[0]
-        slopes = []
-        for axis, side in enumerate(blocks.sides):
-            # Structure has least say at high frequencies along the other axes.
-            others = numbers.sum(axis=0) - numbers[axis]
-            fine, upper = others >= others.max() / 2, numbers[axis] >= side / 2
-            low, high = (np.log(table[:, fine & half]) for half in (~upper, upper))
-            slopes.append(abs(low.mean() - high.mean()) if high.size else 0.0)
-        correlated = np.array(slopes) > np.log(_CLEAR_SLOPE)
-        ranked = sorted(range(len(space)), key=lambda a: (min(space[a], 16), correlated[a], space[a]))
-        return Planes(tuple(sorted(ranked[-2:])), not correlated[ranked[:-2]].any())
 
-    def folded(self, stack: Array, budget: int, side: int) -> Array:
-        """A stack of two dimensions, whose pieces are squares from all over this one."""
-        sides = tuple(side if axis in self.axes else 1 for axis in range(stack.ndim - LEADING))
-        picked = np.moveaxis(sample(stack, budget, sides), [LEADING + axis for axis in self.axes], (-2, -1))
-        return picked.reshape(*stack.shape[: LEADING - 1], -1, *picked.shape[-2:])
+def in_planes(stack: Array, axes: Shape) -> Array:
+    """A view of a stack with these axes of space last."""
+    if len(axes) == stack.ndim - LEADING:
+        return stack
+    return np.moveaxis(stack, [LEADING + axis for axis in axes], range(-len(axes), 0))
+
+
+def as_planes(stack: Array, axes: Shape | None = None) -> Array:
+    """A stack as ``(rows, pieces, *plane)``. Its other axes of space become further pieces."""
+    axes = axes or main_axes(stack.shape[LEADING:])
+    moved = in_planes(stack, axes)
+    return moved.reshape(stack.shape[0] * stack.shape[1], -1, *moved.shape[-len(axes) :])
+
+
+def from_planes(planes: Array, shape: Shape) -> Array:
+    """The stack of `shape` that `as_planes` makes these from."""
+    axes = [LEADING + axis for axis in main_axes(shape[LEADING:])]
+    order = [axis for axis in range(len(shape)) if axis not in axes] + axes
+    return planes.reshape([shape[axis] for axis in order]).transpose(np.argsort(order))

@@ -1,105 +1,129 @@
 """The part of the data that a model is fitted on, and where in it the noise can be seen."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from suredenoise.core.arrays import LEADING, Array, Shape
-from suredenoise.core.gaps import fill_gaps
 from suredenoise.core.geometry import sample
-from suredenoise.noise.blocks import Blocks, cut, masked_mean
-from suredenoise.noise.liveness import inspect
+from suredenoise.noise.blocks import Blocks, among_live, cut, mean_of, mostly, weighted_mean
+from suredenoise.noise.planes import as_planes
+from suredenoise.noise.wild import wild_limit
 
-# Squares, and sums of them, must stay finite beside a fill value such as -1.8e308.
-_LARGEST = 1e140
+_BUDGETS = {1: (2**15, 1024), 2: (2**16, 32)}
+"""By dimension, the samples of each row to look at, and the side of the pieces that they come in."""
 _FULL_CHANNELS = 4
 """More channels than this share their budgets."""
 _LEAST_SAMPLES = 2**13
-_GHOST_SEED = 0x6E6F697365
-_FEW_WHOLE_BLOCKS = 0.25
+_JUMPS_SEEN = 2**11
+# Squares, and sums of them, must stay finite beside a fill value such as -1.8e308.
+_LARGEST = 1e140
 
 
 @dataclass(frozen=True)
 class Sample:
+    """Arrays have a row for each item and channel."""
+
     values: Array
-    """Double precision, of shape ``(rows, pieces, *space)``, with a row for each item and channel."""
-    blocks: Blocks
-    """Side by side, from the corner of each piece."""
+    """Double precision, of shape ``(rows, pieces, *plane)``, with wild values replaced."""
+    unit: Array
+    """The median difference between neighbours that differ."""
     step: Array
-    """The quantisation step of each row where the noise is not far above it; otherwise 0."""
-    silent_share: Array
-    """The share of each row that is present, but filled or clipped."""
-    ghost: Array | None
-    """Where few blocks are free of gaps: unit white noise with the same gaps, filled in the same way."""
+    """The least such difference, in units. It is the quantisation step, if there is one."""
+    live: Array
+    """The blocks that hold the noise in full, of shape ``(rows, blocks)``."""
+    present: Array
+    """The share of each block that is no gap."""
+    ties: Array
+    """The share of the samples that equal the one before."""
+    wild: Array
+    """The share of the samples that were wild."""
+    limit: Array
+    """The least jump that makes a sample wild, or 0 where none was."""
 
     @staticmethod
-    def of(stack: Array, missing: Array | None, budget: int, side: int, sides: Shape) -> "Sample":
-        """About `budget` samples of each row, in pieces at most `side` long, cut into blocks with `sides`."""
-        budget = max(budget * _FULL_CHANNELS // max(stack.shape[1], _FULL_CHANNELS), _LEAST_SAMPLES)
-        values = _rows(stack, budget, side).astype(np.float64, copy=False)
-        gaps = None if missing is None else _rows(missing, budget, side)
-        if gaps is not None and len(sides) == 1:
+    def of(stack: Array, missing: Array | None, axes: Shape) -> "Sample":
+        """A sample in the planes of one or two `axes` of space."""
+        values = _pieces(stack, axes).astype(np.float64)
+        gaps = None if missing is None else _pieces(missing, axes)
+        if gaps is not None and len(axes) == 1:
             # Closing a signal's gaps leaves its noise as it was, and adds only jumps.
             order = np.argsort(gaps, axis=-1, kind="stable")
             values, gaps = (np.take_along_axis(each, order, axis=-1) for each in (values, gaps))
-        if stack.dtype.itemsize > 4 and max(-values.min(), values.max()) > _LARGEST:
-            values = values.clip(-_LARGEST, _LARGEST)
-        samples = cut(values, sides)
-        present, ghost = np.ones((len(values), samples.shape[-1]), bool), None
-        if gaps is not None:
-            present, ghost = _beside_gaps(gaps, sides)
-        live, step = inspect(values, samples, present)
-        blocks = Blocks.of(samples, live, None if ghost is None else cut(ghost, sides))
+        if stack.dtype.itemsize > 4:
+            values.clip(-_LARGEST, _LARGEST, out=values)
+        jumps = np.abs(values[..., 1:] - values[..., :-1])
+        unit, step = _unit_and_step(jumps.reshape(len(jumps), -1))
+        limit, places, middles = wild_limit(values, jumps, unit)
+        values[places] = middles
+        wild = np.bincount(places[0], minlength=len(values)) / values[0].size
+        if jumps.all():
+            live, ties = np.ones((len(values), cut(values[:1]).shape[-1]), bool), np.zeros(len(values))
+        else:
+            live, ties = _untied(values, step * unit)
+        present = np.ones(live.shape) if gaps is None else 1 - cut(gaps).mean(axis=1)
         return Sample(
             values,
-            blocks,
+            unit,
             step,
-            np.zeros(len(live)) if live is present else masked_mean(~live, present),
-            ghost,
+            live if gaps is None else mostly(present * live),
+            present,
+            ties,
+            wild,
+            limit * (wild > 0),
         )
 
-    def __getitem__(self, rows: Array) -> "Sample":
-        ghost = None if self.ghost is None else self.ghost[rows]
-        return Sample(self.values[rows], self.blocks[rows], self.step[rows], self.silent_share[rows], ghost)
-
-    def with_values(self, values: Array, live: Array) -> "Sample":
-        """The same places after a pointwise transform."""
-        sides = self.blocks.sides
-        ghost = None if self.ghost is None else cut(self.ghost, sides)
-        return replace(self, values=values, blocks=Blocks.of(cut(values, sides), live, ghost))
+    @property
+    def ndim(self) -> int:
+        return self.values.ndim - 2
 
     @cached_property
-    def dead(self) -> Array:
-        """True at the samples of blocks that are not live."""
-        space, sides = self.values.shape[2:], self.blocks.sides
-        grid = [length // side for length, side in zip(space, sides, strict=True)]
-        dead = ~self.blocks.live.reshape(*self.values.shape[:2], *grid)
-        for axis, (length, side) in enumerate(zip(space, sides, strict=True), 2):
-            dead = dead.take(np.arange(length) // side, axis, mode="clip")
-        return dead
+    def blocks(self) -> Blocks:
+        return Blocks.of(self.values, self.unit)
+
+    @cached_property
+    def index(self) -> Array | None:
+        return among_live(self.live)
 
 
-def _rows(stack: Array, budget: int, side: int) -> Array:
-    if math.prod(stack.shape[LEADING - 1 :]) <= budget:
-        return stack.reshape(-1, *stack.shape[2:])
-    # A sample of blocks can hold more pieces than the budget has room for.
-    room = max(budget // math.prod(min(length, side) for length in stack.shape[LEADING:]), 2)
-    picked = sample(stack[:, :, :: -(-stack.shape[LEADING - 1] // room)], budget, side)
-    return picked.reshape(-1, *picked.shape[2:])
+def _pieces(stack: Array, axes: Shape) -> Array:
+    budget, side = _BUDGETS[len(axes)]
+    budget = max(budget * _FULL_CHANNELS // max(stack.shape[1], _FULL_CHANNELS), _LEAST_SAMPLES)
+    if math.prod(stack.shape[LEADING - 1 :]) > budget:
+        sides = tuple(min(n, side) if axis in axes else 1 for axis, n in enumerate(stack.shape[LEADING:]))
+        # A sample of blocks can hold more pieces than the budget has room for.
+        room = max(budget // math.prod(sides), 2)
+        stack = sample(stack[:, :, :: -(-stack.shape[LEADING - 1] // room)], budget, sides)
+    return as_planes(stack, axes)
 
 
-def _beside_gaps(missing: Array, sides: Shape) -> tuple[Array, Array | None]:
-    """The blocks to use, and the ghost that corrects them if they have gaps."""
-    lost = cut(missing, sides).reshape(len(missing), math.prod(sides), -1).mean(axis=1)
-    some = lost < 1
-    scattered = (lost == 0).sum(axis=1) < _FEW_WHOLE_BLOCKS * some.sum(axis=1)
-    if not scattered.any():
-        return lost == 0, None
-    typical = (lost * some).sum(axis=1) / np.maximum(some.sum(axis=1), 1)
-    white = np.random.default_rng(_GHOST_SEED).standard_normal(missing.shape[1:])
-    ghost = fill_gaps(np.broadcast_to(white, missing.shape)[:, None], missing[:, None])[:, 0]
-    # Rows with enough whole blocks need no correction, and NaN makes `Blocks.of` skip them.
-    ghost[~scattered] = np.nan
-    return lost <= (typical * scattered)[:, None], ghost
+def _unit_and_step(jumps: Array) -> tuple[Array, Array]:
+    seen = np.sort(jumps[:, :: jumps.shape[1] // _JUMPS_SEEN | 1])
+    rows, last = np.arange(len(seen)), seen.shape[1] - 1
+    first = np.minimum(np.add.reduce(seen == 0, axis=1), last)
+    unit, step = seen[rows, (first + last) // 2], seen[rows, first]
+    if not unit.all():
+        largest = jumps.max(axis=1)
+        unit, step = (np.where(unit > 0, each, np.where(largest > 0, largest, 1)) for each in (unit, step))
+    return unit, step / unit
+
+
+def _untied(values: Array, step: Array) -> tuple[Array, Array]:
+    """The blocks with no more ties than rounding explains, and the share of ties.
+
+    Fill, clipping and drawn shapes tie many neighbours that differ widely where they differ at all.
+    """
+    samples = cut(values).reshape(len(values), *[8] * (values.ndim - 2), -1)
+    jumps = np.abs(samples[..., 1:, :] - samples[..., :-1, :])
+    if values.ndim == 4:  # Repeated rows or columns alone are no ties.
+        jumps = np.maximum(jumps[:, 1:], np.abs(samples[:, 1:, 1:] - samples[:, :-1, 1:]))
+    jumps = jumps.reshape(len(values), -1, jumps.shape[-1])
+    changes = np.add.reduce(jumps > 0, axis=1, dtype=np.int16)
+    tied = 1 - changes / jumps.shape[1]
+    explained = 1.3 * step[:, None] * changes / (np.add.reduce(jumps, axis=1) + 1e-300)
+    excess, varying = np.maximum(tied - explained, 0), changes > 0
+    # Enlarging ties some samples in every block.
+    usual = weighted_mean(excess, varying / (excess + 0.05) ** 2)[:, None]
+    return varying & (excess <= np.minimum(1.2 * usual + 0.04, 0.5)), mean_of(tied)

@@ -79,9 +79,10 @@ class Spectrum:
     def white(form: Shape, ndim: int) -> "Spectrum":
         return Spectrum(np.ones(form + knots(ndim).shape * ndim))
 
-    def within(self, axes: Shape, ndim: int) -> "Spectrum":
+    def within(self, axes: Shape, ndim: int, own_knots: Array | None = None) -> "Spectrum":
         """The same along these `axes` of a larger space, and white along the others."""
-        power = along_axes([hats(knots(ndim), knots(self.ndim))] * self.ndim, self.power)
+        own_knots = knots(self.ndim) if own_knots is None else own_knots
+        power = along_axes([hats(knots(ndim), own_knots)] * self.ndim, self.power)
         power = np.expand_dims(power, [2 + axis for axis in range(ndim) if axis not in axes])
         return Spectrum(power * Spectrum.white(power.shape[:2], ndim).power)
 

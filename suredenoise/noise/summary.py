@@ -1,11 +1,9 @@
 """A noise model in words, and as plain data."""
 
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from suredenoise.noise.model import NoiseModel
 
 _LISTED = 4
 _INTENSITIES = 17
@@ -22,40 +20,43 @@ def _numbers(values: Any) -> str:
     return " / ".join(map(_number, flat))
 
 
-def _is_line(model: "NoiseModel") -> bool:
+def _is_line(model: Any) -> bool:
     return model.kind == "poisson" and not np.isnan(model.gain).any()
 
 
-def represent(model: "NoiseModel") -> str:
+def represent(model: Any) -> str:
     fields = [f"kind={model.kind!r}", f"sigma={_numbers(model.sigma)}"]
     if _is_line(model):
         fields += [f"gain={_numbers(model.gain)}", f"offset={_numbers(model.offset)}"]
-    if model.kind == "poisson" and model.spectrum is not None:
+    if model.level is not None and model.spectrum is not None:
         fields.append("correlated=True")
     return f"NoiseModel({', '.join(fields)})"
 
 
-def describe(model: "NoiseModel") -> str:
+def describe(model: Any) -> str:
     if not model.scale.any():
         return "no noise"
     sigma = f"sigma {_numbers(model.sigma)}"
-    if model.kind != "poisson":
+    if model.level is None:
         return f"{model.kind} noise, {sigma}"
     correlated = "" if model.spectrum is None else "correlated "
     if _is_line(model):
         return (
             f"{correlated}photon noise, gain {_numbers(model.gain)}, offset {_numbers(model.offset)}, {sigma}"
         )
-    return f"{correlated}noise that varies with intensity, {sigma}"
+    return (
+        f"{correlated}noise that varies with {'position' if model.kind == 'uneven' else 'intensity'}, {sigma}"
+    )
 
 
-def as_dict(model: "NoiseModel") -> dict[str, Any]:
+def as_dict(model: Any) -> dict[str, Any]:
     fields = {"kind": model.kind, "sigma": model.sigma, "uncertainty": model.shown(model.uncertainty)}
     if _is_line(model):
         fields |= {"gain": model.gain, "offset": model.offset}
     if model.spectrum is not None:
         fields["sigma_by_level"] = model.sigma_by_level()
     if span := model.intensity_range:
-        intensities = np.linspace(*span, _INTENSITIES)
+        intensities = np.linspace(span[0], span[1], _INTENSITIES)
         fields |= {"intensities": intensities, "sigma_by_intensity": model.sigma_by_intensity(intensities)}
-    return {name: np.asarray(value).tolist() for name, value in (fields | {"notes": model.notes}).items()}
+    plain = {name: np.asarray(value).tolist() for name, value in (fields | {"notes": model.notes}).items()}
+    return plain | {"candidates": [asdict(candidate) for candidate in model.candidates]}

@@ -8,10 +8,15 @@ import numpy as np
 
 from suredenoise.core.arrays import Array
 from suredenoise.noise import NoiseModel
+from suredenoise.noise.blocks import ramp
+from suredenoise.noise.judge import judge
 from suredenoise.result import BandReport
 from suredenoise.stein.formulas import unbiased_risk
 
 _NORMAL_95 = 1.96
+_AS_SUMMED = (0.05, 0.12)
+"""The judge's correction to the logarithm of SURE comes into force over this range."""
+_MANY = 10**5
 _PER_ROW = ("sigma", "kept", "threshold", "block", "penalty")
 
 
@@ -77,8 +82,48 @@ class Tally:
     def _floor(self) -> Array:
         return np.maximum(self.covariance, self.passed) / 4
 
-    def interval(self, noise: NoiseModel) -> tuple[float, float]:
-        """A 95% interval for the total squared error."""
+    def estimate(self, noise: NoiseModel) -> tuple[Array, tuple[float, float]]:
+        """The squared error of each item and channel, and a 95% interval for their sum.
+
+        SURE takes the model for the truth. For a fitted model, a judge says how far off that tends to be.
+        """
+        if noise.doubt is None:
+            return self.errors, self._interval(noise)
+        low, shift, high = np.sort(judge("error")(self.evidence(noise))).T.reshape(3, *self.count.shape)
+        shift *= ramp(np.abs(shift), *_AS_SUMMED)
+        errors = np.minimum(self.errors * np.exp(shift), self.noise)
+        ends = np.minimum(self.errors * np.exp(low), errors), np.maximum(self.errors * np.exp(high), errors)
+        # Errors of the model are mostly bias, which items share, so they add up without cancelling.
+        return errors, (float(ends[0].sum()), float(ends[1].sum()))
+
+    def evidence(self, noise: NoiseModel) -> Array:
+        """For each row, the sums over the noise's, and how sure and how close the choice of the model was."""
+        assert noise.doubt is not None
+        assert noise.scores is not None
+        energy, count = np.where(self.noise > 0, self.noise, 1), np.maximum(self.count, 1)
+        sure = unbiased_risk(self.residual, self.noise, self.covariance) / energy
+        live = energy / (count * np.where(noise.scale > 0, noise.scale, 1) ** 2)
+        shares = [each / energy for each in (self.errors, self.covariance, self.residual, self.passed)]
+        logs = [
+            *shares,
+            self.unevenness / count,
+            live,
+            np.minimum(count, _MANY),
+            np.ptp(noise.doubt, axis=-1),
+        ]
+        columns = [
+            *np.log(np.maximum(logs, 1e-4)),
+            np.arcsinh(30 * sure),
+            np.full(count.shape, count.shape[1] > 1),
+        ]
+        parts = (
+            np.stack(columns, axis=-1),
+            np.arcsinh(5 * noise.doubt),
+            *np.moveaxis(noise.scores.clip(-6), -1, 0),
+        )
+        return np.concatenate(parts, axis=-1).reshape(count.size, -1)
+
+    def _interval(self, noise: NoiseModel) -> tuple[float, float]:
         # SURE misses the error by about 2 tr Σ² + 4σ²‖error‖² in variance. In units of the largest level,
         # since fourth powers leave the range of floats.
         unit = float(noise.scale.max()) ** 2 or 1.0

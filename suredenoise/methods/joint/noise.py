@@ -75,7 +75,8 @@ def _pooled(stack: Array, missing: Array | None, kind: str, runner: Runner) -> N
     absent = None if missing is None else _as_pieces(as_rows(missing)[live[picked]])
 
     def fitted(values: Array) -> NoiseModel:
-        model = fit_noise(_as_pieces(values), absent, kind, runner)
+        # What the fit says of its own error and of wild values holds for the residual, not for the items.
+        model = replace(fit_noise(_as_pieces(values), absent, kind, runner), doubt=None, wild=None)
         return model.for_items(slice(0, len(rows)), len(rows), 1, rows.ndim - 2)
 
     model = fitted(plain)
@@ -97,7 +98,7 @@ def _pooled(stack: Array, missing: Array | None, kind: str, runner: Runner) -> N
     trust = np.interp(flatness, _PLAIN, (0, 1))
     scale[live] = levels * (trust + (1 - trust) * flatness)
     uncertainty = trust * doubt + (1 - trust) * model.uncertainty
-    return replace(model, scale=scale.reshape(form), uncertainty=uncertainty.reshape(form))
+    return replace(model, scale=scale.reshape(form), uncertainty=uncertainty.reshape(form), scores=None)
 
 
 def _sampled(stack: Array) -> Array:

@@ -66,6 +66,7 @@ class JamesStein(Rule):
     overlap: bool | None = None
 
     name = "james-stein"
+    follows_risk = True
     summary = "shrinks blocks of neighbouring coefficients together; nearly as fast"
 
     def __post_init__(self) -> None:

@@ -45,6 +45,10 @@ class Shrinker(ABC):
     def divergence(self, z: Array) -> Array:
         """For each row, the estimate's mean derivative per real coordinate."""
 
+    def under(self, local: Array) -> "Shrinker":
+        """The shrinker for coefficients whose noise had these `local` levels before it was divided out."""
+        return self
+
     def parameters(self) -> dict[str, Array]:
         """Values for each row to report, named ``threshold``, ``block`` or ``penalty``."""
         return {}
@@ -53,6 +57,8 @@ class Shrinker(ABC):
 class Rule(Method):
     """The base of methods that shrink each wavelet band on its own. A subclass writes `fit_band`."""
 
+    follows_risk = False
+
     @abstractmethod
     def fit_band(self, z: Array, sizes: Sizes) -> Shrinker:
         """The shrinker for coefficients of unit noise, of shape ``(rows, pieces, *space)``."""
@@ -60,6 +66,10 @@ class Rule(Method):
     def fit_small_bands(self, bands: list[Array], sizes: list[Sizes]) -> list[Shrinker]:
         """The same for several bands, where calls cost more than the work. A rule may share its calls."""
         return list(map(self.fit_band, bands, sizes))
+
+    def graded(self, shrinker: Shrinker, z: Array, local: Array) -> Shrinker:
+        """The band's shrinker, adapted to noise whose `local` level varies, if the rule has a way."""
+        return shrinker
 
     def transform(self, setting: Setting) -> Transform:
         return choose_transform(setting)
@@ -81,6 +91,9 @@ class Rule(Method):
             shrinkers += self.fit_small_bands(
                 [bundle.take(bands) for bundle in bundles[large:]], sizes[large:]
             )
+        if (local := analysis.local) is not None and not setting.is_complex:
+            pairs = zip(shrinkers, bundles, strict=True)
+            shrinkers = [self.graded(each, bundle.take(bands), bundle.take(local)) for each, bundle in pairs]
         return RuleFit(self, setting, frame, bundles, shrinkers, HeadStart(data, analysis))
 
 
@@ -135,7 +148,8 @@ class RuleFit(Fit):
 
         def replace_bundle(index: int) -> list[Array]:
             bundle, shrinker, measured = self.bundles[index], self.shrinkers[index], []
-            part = shrinker.removed(z := bundle.take(bands))
+            here = shrinker if analysis.local is None else shrinker.under(bundle.take(analysis.local))
+            part = here.removed(z := bundle.take(bands))
             if surveyed:
                 inside = bundle.interior(bands, analysis.frame.transform, shape[LEADING:])
                 measured = [row_means(part != z), shrinker.divergence(inside)]

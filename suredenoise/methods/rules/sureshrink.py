@@ -8,6 +8,7 @@ import numpy as np
 
 from suredenoise.core.arrays import Array, flat_rows
 from suredenoise.methods.rules.blocks import coordinates
+from suredenoise.methods.rules.loud import with_loud_threshold
 from suredenoise.methods.rules.rule import Rule, Shrinker, Sizes
 from suredenoise.methods.rules.sure_search import sure_thresholds
 from suredenoise.methods.rules.thresholds import Soft, universal_threshold
@@ -47,6 +48,7 @@ class SureShrink(Rule):
     guard: bool = True
 
     name = "sureshrink"
+    follows_risk = True
     summary = "soft thresholds of least SURE; the fastest"
 
     def fit_band(self, z: Array, sizes: Sizes) -> Shrinker:
@@ -57,6 +59,9 @@ class SureShrink(Rule):
         elif self.guard and not sizes.is_shifted:
             thresholds = _guarded(thresholds, cap, _excess(z), sizes.band * coordinates(z))
         return Soft(thresholds)
+
+    def graded(self, shrinker: Shrinker, z: Array, local: Array) -> Shrinker:
+        return with_loud_threshold(shrinker.parameters()["threshold"], z, local)
 
     def fit_small_bands(self, bands: list[Array], sizes: list[Sizes]) -> list[Shrinker]:
         """As rows of one table. The zeros that pad it add a constant to SURE, and move no threshold."""

@@ -1,0 +1,54 @@
+"""A second threshold, for where the noise is much louder than its mean.
+
+SURE on coefficients of unit noise counts all places alike, so the many dark ones set the threshold. The few
+bright ones hold most of the error, and a threshold that suits a dark sky would dim its stars.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from suredenoise.core.arrays import Array, spread
+from suredenoise.methods.rules.rule import Shrinker
+from suredenoise.methods.rules.thresholds import Soft
+
+_LOUD = (1.3, 2.2)
+"""Over this range of the noise's level against its root mean square, the second threshold takes over."""
+_CLEAR = (1.0, 3.0)
+"""Over this range of what it saves, in standard deviations of chance, it comes into force."""
+_STEPS = 40
+
+
+def _loudness(local: Array) -> Array:
+    share: Array = ((local - _LOUD[0]) * (1 / (_LOUD[1] - _LOUD[0]))).clip(0, 1)
+    return share
+
+
+@dataclass(frozen=True)
+class Graded(Soft):
+    loud: Array
+
+    def under(self, local: Array) -> Shrinker:
+        usual, loud = (spread(each, local).astype(local.dtype) for each in (self.threshold, self.loud))
+        return Soft(usual + (loud - usual) * _loudness(local))
+
+
+def with_loud_threshold(usual: Array, z: Array, local: Array) -> Soft:
+    """For each row, the share of the `usual` threshold that has the least SURE in the data's own units."""
+    is_loud = local > _LOUD[0]
+    if not is_loud.any():
+        return Soft(usual)
+    rows, levels = len(z), local[is_loud]
+    row = np.repeat(np.arange(rows), is_loud.reshape(rows, -1).sum(axis=1))
+    sizes, weights = np.abs(z[is_loud]), np.square(levels, dtype=np.float64) * _loudness(levels)
+    steps = np.minimum(np.ceil(sizes * (_STEPS / np.maximum(usual, 1e-9))[row]), _STEPS + 1).astype(np.intp)
+    below, squares = (
+        np.bincount(row * (_STEPS + 2) + steps, each, rows * (_STEPS + 2)).reshape(rows, -1).cumsum(axis=1)
+        for each in (weights, weights * sizes * sizes)
+    )
+    thresholds = usual[:, None] * np.linspace(0, 1, _STEPS + 1)
+    risks = squares[:, :-1] + (below[:, -1:] - below[:, :-1]) * (np.square(thresholds) + 2)
+    saved = (risks[:, -1] - risks.min(axis=1)) / np.sqrt(np.bincount(row, weights * weights, rows) + 1e-30)
+    best = thresholds[np.arange(rows), risks.argmin(axis=1)]
+    loud = usual + (best - usual) * np.interp(saved, _CLEAR, (0, 1))
+    return Graded(usual, loud) if (loud != usual).any() else Soft(usual)

@@ -1,0 +1,225 @@
+"""How the noise's variance changes from place to place: with the intensity, or with the position."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from suredenoise.core.arrays import Array, spread
+from suredenoise.noise.blocks import SIDE, TINY, Blocks, averaging, grid_of, numbers
+
+KNOTS = 33
+RADII = {1: (5, 32), 2: (1, 3)}
+"""By dimension, how many blocks to each side the narrow and the wide local level take in."""
+FLOOR = 0.005
+"""The least variance, over the mean."""
+MOST_OVER = 3.5
+"""A block counts for no more than this many times the level around it, so that edges cannot move a fit."""
+
+_FAR = 1e12
+_PILOT_ERROR = 0.2
+_MOST_RADIUS = {1: 48, 2: 6}
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """The variance of each sample over the row's mean. Arrays start with an axis of rows.
+
+    It is a sum of three parts. A parabola and a table follow u = (intensity − `origin`) / `extent`. The third
+    follows the fine detail around the sample, so it needs no coordinates and serves tiles and other data.
+    """
+
+    origin: Array
+    extent: Array
+    bounds: Array
+    """The least and greatest u that were seen. The variance is level beyond them."""
+    parabola: Array
+    """The coefficients of 1, u and u²."""
+    table: Array
+    """Values at `KNOTS` even steps of u from 0 to 1."""
+    local: Array
+    """The weights of the narrow and the wide `local_power`."""
+    unit: Array
+    """Of the power that `local` weighs."""
+    local_share: Array
+    """The mean of that part."""
+    floor: Array
+    radius: Array
+    """Dim data is first averaged over this many samples to each side, to give its intensity."""
+
+    @staticmethod
+    def flat(rows: int) -> "Level":
+        zeros, ones = np.zeros(rows), np.ones(rows)
+        pairs, parabola = np.zeros((rows, 2)), np.tile([1.0, 0, 0], (rows, 1))
+        return Level(zeros, ones, pairs, parabola, np.zeros((rows, KNOTS)), pairs, ones, zeros, zeros, zeros)
+
+    @staticmethod
+    def line(gain: float, offset: float, span: tuple[float, float]) -> "Level":
+        """One row of ``gain · intensity + offset``, without bounds."""
+        low, high = span
+        parabola = np.array([[gain * low + offset, gain * (high - low), 0]])
+        parts = {"origin": [low], "extent": [high - low], "bounds": [[-_FAR, _FAR]], "floor": [FLOOR]}
+        return replace(Level.flat(1), parabola=parabola, **{k: np.array(v, float) for k, v in parts.items()})
+
+    @staticmethod
+    def concatenate(levels: Sequence["Level"]) -> "Level":
+        return Level(*(np.concatenate([getattr(each, f.name) for each in levels]) for f in fields(Level)))
+
+    def map(self, function: Callable[[Array], Array]) -> "Level":
+        return Level(*(function(getattr(self, field.name)) for field in fields(Level)))
+
+    def times(self, factor: Array) -> "Level":
+        scaled: Any = {
+            name: getattr(self, name) for name in ("parabola", "table", "local", "local_share", "floor")
+        }
+        return replace(self, **{name: part * spread(factor, part) for name, part in scaled.items()})
+
+    def for_other_data(self, scale: Array, seen: Array) -> "Level":
+        """A line is a detector's law, so it goes on past what was seen. Dim light needs a `radius`."""
+        level = replace(self, bounds=np.where(self.is_line[:, None], [-_FAR, _FAR], self.bounds))
+        mean = level.at(seen).reshape(len(seen), -1).mean(axis=1).clip(1e-6)
+        swing = scale * self.parabola[:, 1] / self.extent / np.sqrt(mean)
+        return replace(
+            level, radius=np.where(self.radius > 0, self.radius, pilot_radius(swing, seen.ndim - 2))
+        )
+
+    @property
+    def is_used(self) -> Array:
+        """False for the rows that are `flat`."""
+        return self.floor > 0
+
+    @property
+    def follows_intensity(self) -> Array:
+        return np.asarray(self.parabola[:, 1:].any(axis=1) | self.table.any(axis=1))
+
+    @property
+    def follows_position(self) -> Array:
+        return np.asarray(self.local.any(axis=1))
+
+    @property
+    def is_line(self) -> Array:
+        is_line: Array = (self.parabola[:, 2] == 0) & ~self.table.any(axis=1) & ~self.follows_position
+        return is_line
+
+    def at(self, intensities: Array) -> Array:
+        """The mean relative variance at these intensities, for an array with the rows first."""
+        return self._of_u(self._u(intensities, np.dtype(np.float64))) + spread(self.local_share, intensities)
+
+    def over(self, x: Array, dtype: np.dtype[Any]) -> Array:
+        """The relative variance of each sample of ``(rows, pieces, *plane)``."""
+        if self.follows_intensity.any():
+            variance = self._of_u(_averaged(self._u(x, dtype), self.radius))
+        else:
+            variance = np.empty(x.shape, dtype)
+            variance[...] = spread(self.parabola[:, 0], x)
+        if len(rows := np.flatnonzero(self.follows_position)):
+            part = x if len(rows) == len(x) else x[rows]
+            power = local_power(Blocks.of(part, self.unit[rows]), (len(rows), x.shape[1], *grid_of(x)))
+            local = np.einsum("rk,kr...->r...", self.local[rows], power).astype(dtype)
+            for axis in range(2, x.ndim):
+                local = local.take(np.arange(x.shape[axis]) // SIDE, axis, mode="clip")
+            variance[rows] += local
+        floored: Array = np.maximum(variance, spread(self.floor, x).astype(dtype), out=variance)
+        return floored
+
+    def _u(self, x: Array, dtype: np.dtype[Any]) -> Array:
+        wide, u = np.result_type(x.dtype, dtype), np.empty(x.shape, dtype)
+        with np.errstate(over="ignore"):
+            np.subtract(x, spread(self.origin, x).astype(wide), dtype=wide, out=u)
+            u *= spread(1 / self.extent, x).astype(dtype)
+        low, high = (spread(end, x).astype(dtype) for end in self.bounds.T)
+        bounded: Array = np.minimum(np.maximum(u, low, out=u), high, out=u)
+        return bounded
+
+    def _of_u(self, u: Array) -> Array:
+        constant, slope, bend = (spread(part, u).astype(u.dtype) for part in self.parabola.T)
+        variance: Array = u * (slope + bend * u if bend.any() else slope)
+        variance += constant
+        if self.table.any():
+            variance += looked_up(self.table.astype(u.dtype), u)
+        return variance
+
+
+def pilot_radius(swing: Array, ndim: int) -> Array:
+    """How far to average dim data, given the share by which a sample's own noise moves its variance."""
+    side = (np.abs(swing) / _PILOT_ERROR) ** (2 / ndim)
+    radius: Array = ((side - 1.5) / 2).clip(0, _MOST_RADIUS[ndim])
+    return radius
+
+
+def looked_up(table: Array, u: Array) -> Array:
+    """Each row's table, interpolated at u from 0 to 1."""
+    knots = table.shape[1]
+    place: Array = u.clip(0, 1) * (knots - 1)
+    below = np.floor(place)
+    place -= below
+    index = below.astype(np.intp)
+    index += spread(np.arange(len(table)) * knots, u)
+    place *= np.diff(table, append=table[:, -1:]).take(index)
+    place += table.take(index)
+    return place
+
+
+def _window_sums(x: Array, radius: int, axis: int) -> Array:
+    """Sums over `radius` places to each side, as far as the array goes."""
+    x = x.swapaxes(axis, -1)
+    if radius <= 3:
+        sums = x.copy(order="K")
+        for shift in range(1, radius + 1):
+            sums[..., shift:] += x[..., :-shift]
+            sums[..., :-shift] += x[..., shift:]
+        return sums.swapaxes(axis, -1)
+    running, places = np.zeros((*x.shape[:-1], x.shape[-1] + 1)), np.arange(x.shape[-1])
+    x.cumsum(axis=-1, dtype=np.float64, out=running[..., 1:])
+    sums = running.take(places + radius + 1, -1, mode="clip") - running.take(places - radius, -1, mode="clip")
+    return sums.astype(x.dtype, copy=False).swapaxes(axis, -1)
+
+
+def _averaged(u: Array, radius: Array) -> Array:
+    """Each row's means over windows of its own radius, which need not be whole."""
+    for whole in np.unique(radius[radius > 0].astype(int)):
+        rows = np.flatnonzero((radius > 0) & (radius.astype(int) == whole))
+        part, further = u[rows], spread(radius[rows] - whole, u).astype(u.dtype)
+        for axis in range(2, u.ndim):
+            ones = np.ones([length if at == axis else 1 for at, length in enumerate(u.shape)], u.dtype)
+            part, count = (
+                _window_sums(each, whole, axis) * (1 - further)
+                + _window_sums(each, whole + 1, axis) * further
+                for each in (part, ones)
+            )
+            part /= count
+        u[rows] = part
+    return u
+
+
+@lru_cache
+def _low_and_high(ndim: int) -> Array:
+    order, edge = numbers(ndim).sum(axis=0), 2 * ndim + 2
+    return averaging(np.stack([(order >= 2) & (order < edge), order >= edge]))
+
+
+def purity(low: Array, high: Array) -> Array:
+    """A weight for blocks that look like noise: signal shows first at low frequencies, at any level."""
+    weights: Array = np.square(high / (low + high + TINY)) + 1e-9
+    return weights
+
+
+def local_power(blocks: Blocks, shape: tuple[int, ...]) -> Array:
+    """The fine detail's robust mean power around each block of a grid, for each of `RADII`."""
+    bands = (_low_and_high(blocks.ndim) @ blocks.power).astype(np.float64)
+    low, high = bands[:, 0].reshape(shape), bands[:, 1].reshape(shape)
+    weights, logs = purity(low, high), np.log(high + TINY)
+
+    def around(x: Array, radius: int) -> Array:
+        for axis in range(2, x.ndim):
+            x = _window_sums(x, radius, axis)
+        return x
+
+    powers = []
+    for radius in RADII[blocks.ndim]:
+        total = np.maximum(around(weights, radius), 1e-9)
+        typical = np.exp((around(weights * logs, radius) / total).clip(-30, 30))
+        powers.append(np.maximum(around(weights * np.minimum(high, MOST_OVER * typical), radius) / total, 0))
+    return np.stack(powers)
