@@ -191,7 +191,7 @@ def _without_clashes(tasks: list[Task], reserved: list[Path]) -> list[Task]:
     for task in tasks:
         owner = owners.setdefault(real(task.target), task.source)
         clash = f"its output {task.target} is also " + (
-            f"that of, or is, {owner}" if owner else "the report or plot"
+            f"that of, or is, {owner}" if owner else "the report, plot or noise model"
         )
         checked.append(task if owner == task.source else replace(task, problem=clash))
     return checked

@@ -65,14 +65,31 @@ def noise_arguments(part: Record, selection: Selection, settings: Settings) -> d
         }
     if settings.gain is not None:
         return {"noise": NoiseModel.poisson(settings.gain, settings.read_noise, settings.baseline)}
-    blank = selection
-    if settings.noise_from:
-        blank = select(_companion(settings.noise_from, read_like(part, settings.table), settings), settings)
-    elif settings.noise_region is None and not (part.breaks and selection.layout.space):
+    if path := settings.noise_from:
+        return {
+            "noise": _model_from(path, read_like(part, settings.table), settings, path.stat().st_mtime_ns)
+        }
+    if settings.noise_region is None and not (part.breaks and selection.layout.space):
         return {"noise": settings.noise}
-    return {
-        "noise": estimate_noise(blank.data[_region(blank.layout, settings)], settings.noise, **blank.axes)
-    }
+    return {"noise": _measured(selection, settings.noise, settings)}
+
+
+def is_saved_model(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
+@lru_cache(maxsize=2)
+def _model_from(path: Path, options: ReadOptions, settings: Settings, _modified: int) -> NoiseModel:
+    if is_saved_model(path):
+        return NoiseModel.load(path)
+    blank = select(_companion(path, options, settings), settings)
+    # In a signal "auto" spares all that could be content, and this one has none.
+    is_signal = len(blank.layout.space) == 1
+    return _measured(blank, "colored" if is_signal and settings.noise == "auto" else settings.noise, settings)
+
+
+def _measured(blank: Selection, kind: str, settings: Settings) -> NoiseModel:
+    return estimate_noise(blank.data[_region(blank.layout, settings)], kind, **blank.axes)
 
 
 def _per_channel(sigma: tuple[float, ...], part: Record, selection: Selection) -> Array:

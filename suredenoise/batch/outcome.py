@@ -140,5 +140,5 @@ def write_report(
     for outcome in outcomes:
         if outcome.status != "skipped" or outcome.input not in records:
             records[outcome.input] = as_record(outcome, settings)
-    with atomic(path, overwrite=settings.overwrite or settings.skip_existing) as temporary:
+    with atomic(path, overwrite=settings.replaces_extras) as temporary:
         temporary.write_text("[\n" + ",\n".join(map(json.dumps, records.values())) + "\n]\n")

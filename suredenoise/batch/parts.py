@@ -18,6 +18,7 @@ from suredenoise.core.layout import Layout
 from suredenoise.core.threads import Runner
 from suredenoise.io import LazyArray, Record
 from suredenoise.io.quiet import quiet
+from suredenoise.noise import NoiseModel
 from suredenoise.result import Result
 
 
@@ -69,6 +70,8 @@ def denoise_alike(parts: list[Record], settings: Settings, runner: Runner) -> li
     noise = noise_arguments(stack, together, settings)
     if np.ndim(noise.get("sigma", 0)) == data.ndim - 1:  # a file of levels, which serves each of them
         noise = {"sigma": np.broadcast_to(noise["sigma"], data.shape)}
+    if settings.noise_from and "noise" in noise and np.size(noise["noise"].sigma) > layout.channels:
+        noise = {"noise": NoiseModel.concatenate([noise["noise"]] * len(parts))}  # one for each file's items
     results = _by_stretch(analyze_each, stack, together, noise, settings, runner)
     return [_denoised(*each, settings) for each in zip(parts, selections, results, strict=True)]
 

@@ -53,6 +53,11 @@ class Settings:
         return not self.joint and self.wavelet != "auto" and self.method != BEST
 
     @property
+    def replaces_extras(self) -> bool:
+        """Whether the report, the plot and the saved model may take the place of earlier ones."""
+        return self.overwrite or self.skip_existing
+
+    @property
     def describes_noise(self) -> bool:
         """Whether the user has said anything about the noise."""
         given = (self.sigma, self.variance, self.noise_from, self.noise_region, self.gain)

@@ -12,7 +12,8 @@ from suredenoise.batch.given_noise import noise_arguments, read_like
 from suredenoise.batch.selection import select
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.single import read_input
-from suredenoise.cli.figures import check_figure, own_labels, save_figure
+from suredenoise.cli.extras import check_names
+from suredenoise.cli.figures import own_labels, save_figure
 from suredenoise.cli.helping import TopicalCommand
 from suredenoise.cli.options import FILE, NEW_FILE, SHARED, make_settings, names, parsed, positive
 from suredenoise.cli.terminal import Failure, progress_bar, say
@@ -73,7 +74,7 @@ def compare(
         raise click.UsageError("options about a file's axes or noise need an INPUT")
     if settings.hybrid and "sureshrink" not in methods:
         raise click.UsageError("--hybrid needs sureshrink among --methods")
-    check_figure(plot, settings.overwrite, [source, reference])
+    check_names({"--plot": plot} if plot else {}, settings.overwrite, [source, reference])
     labels: dict[str, Any] = {}
     try:
         with progress_bar("Comparing") as progress:

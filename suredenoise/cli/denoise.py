@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,13 @@ from suredenoise.batch.discovery import STREAM, Task, find_tasks
 from suredenoise.batch.journal import Journal
 from suredenoise.batch.likeness import joint_advice
 from suredenoise.batch.local import run_here
-from suredenoise.batch.outcome import Outcome, read_report, write_report
-from suredenoise.batch.parts import Denoised
+from suredenoise.batch.outcome import Outcome, read_report
 from suredenoise.batch.related import run_jointly
 from suredenoise.batch.remote import run_on_cluster
 from suredenoise.batch.settings import Settings
 from suredenoise.batch.single import Observer
 from suredenoise.cli import summary
-from suredenoise.cli.figures import check_figure, check_new, draw_result, save_figure
+from suredenoise.cli.extras import Extras, check_names
 from suredenoise.cli.helping import TopicalCommand
 from suredenoise.cli.options import NEW_FILE, SHARED, make_settings
 from suredenoise.cli.terminal import INTERRUPTED, Failure, progress_bar, say
@@ -65,6 +65,12 @@ _METHOD_LINES = "\n".join(f"  {name:<12} {summary}" for name, summary in _METHOD
     help="Draw the input, the output, what was removed, and the noise. Also .pdf, .svg or .jpg.",
 )
 @click.option(
+    "--save-noise",
+    type=NEW_FILE,
+    metavar="FILE.json",
+    help="Save the noise model, which --noise-from can apply to other files.",
+)
+@click.option(
     "--skip-existing",
     is_flag=True,
     help="Leave out the inputs that have their output, to finish an interrupted run.",
@@ -79,6 +85,7 @@ def denoise(
     output: str | None,
     report: Path | None,
     plot: Path | None,
+    save_noise: Path | None,
     jobs: int | None,
     scheduler: str | None,
     **options: Any,
@@ -96,61 +103,46 @@ def denoise(
     if settings.hybrid and settings.method != "sureshrink":
         raise click.UsageError(f"--hybrid is an option of sureshrink, not of {settings.method}")
     companions = [p for p in (settings.sigma, settings.variance, settings.noise_from) if isinstance(p, Path)]
-    replaceable, read = settings.overwrite or settings.skip_existing, [*map(Path, inputs), *companions]
-    check_figure(plot, replaceable, read)
-    check_new(report, "--report", replaceable, read)
-    if plot and plot == report:
-        raise click.UsageError("--plot and --report need different names")
+    extras = Extras(settings, report, plot, save_noise)
+    check_names(extras.paths, settings.replaces_extras, [*map(Path, inputs), *companions])
     try:
         earlier = read_report(report) if report and settings.skip_existing and report.exists() else []
-        tasks = find_tasks(list(inputs), output, [path for path in (*companions, report, plot) if path])
+        tasks = find_tasks(list(inputs), output, [*companions, *extras.paths.values()])
     except ValueError as error:
         raise click.UsageError(str(error)) from None
     is_one_set = settings.joint and len(tasks) > 1
     if is_one_set and scheduler:
         raise click.UsageError("--joint across files runs on this machine; leave out --scheduler")
-    if plot and len(tasks) > 1 and not is_one_set:
-        raise click.UsageError(f"--plot draws one file, and the inputs are {len(tasks)}")
+    if extras.of_one_file and len(tasks) > 1 and not is_one_set:
+        raise click.UsageError(
+            f"{next(iter(extras.of_one_file))} is for one file, and there are {len(tasks)}"
+        )
     journal = Journal(tasks, settings)
     if settings.overwrite and settings.skip_existing and not journal.continues_a_run:
         raise click.UsageError("--overwrite and --skip-existing contradict each other; give one of them")
 
-    figures: list[Any] = []
     title = f"The first of {len(tasks)} files" if is_one_set else tasks[0].source.name
-
-    troubles: list[str] = []
-
-    def draw(done: Denoised) -> None:
-        with _noting(troubles, f"the plot {plot}"):
-            figures.append(draw_result(done, title))
-
+    observer = partial(extras.observe, title) if extras.of_one_file else None
     advice = joint_advice(tasks, settings)  # before the run, which may replace the inputs
     with suppress(KeyboardInterrupt), _cluster_at(scheduler) as cluster:
-        _run(journal, tasks, settings, jobs or available_cores(), draw if plot else None, cluster)
+        _run(journal, tasks, settings, jobs or available_cores(), observer, cluster)
     # The report comes before anything is printed, since printing can fail or wait for ever.
     with suppress(KeyboardInterrupt), interrupts_held():
         journal.admit()  # An interrupt may have come first, and the advice below needs the journal.
-        outcomes = [
-            journal.outcomes[name] for task in tasks if (name := str(task.source)) in journal.outcomes
-        ]
-        before = len(troubles)
-        if report:
-            with _noting(troubles, f"the report {report}"):
-                write_report(report, outcomes, settings, earlier + journal.earlier_records())
-        journal.close(is_complete=len(outcomes) == len(tasks), is_reported=len(troubles) == before)
-    if plot and figures:
-        with _noting(troubles, f"the plot {plot}"):
-            save_figure(figures[0], plot, replaceable)
+        outcomes = list(filter(None, (journal.outcomes.get(str(task.source)) for task in tasks)))
+        is_reported = extras.write_report(outcomes, earlier + journal.earlier_records())
+        journal.close(is_complete=len(outcomes) == len(tasks), is_reported=is_reported)
+    extras.write_observed()
     _print(outcomes, tasks, settings)
     if advice and any(outcome.status == "done" for outcome in outcomes):
         say(f"note: {advice}", err=True)
-    for trouble in troubles:
+    for trouble in extras.troubles:
         say(f"error: {trouble}", err=True)
     if len(outcomes) < len(tasks):
         way_on = "; run it again with --skip-existing to finish the job" if len(tasks) > 1 else ""
         say(f"interrupted: no output is half-written{way_on}", err=True)
         sys.exit(INTERRUPTED)
-    sys.exit(int(bool(troubles) or any(outcome.status == "failed" for outcome in outcomes)))
+    sys.exit(int(bool(extras.troubles) or any(outcome.status == "failed" for outcome in outcomes)))
 
 
 denoise.params += SHARED
@@ -179,14 +171,6 @@ def _run(
                 journal.settle(lot)
                 count += len(lot)
                 runner.report(count / max(len(admitted), 1))
-
-
-@contextmanager
-def _noting(troubles: list[str], what: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # Whatever it is, the denoised files stand.
-        troubles.append(f"cannot write {what}: {error}")
 
 
 @contextmanager

@@ -8,9 +8,10 @@ from typing import Any
 
 import click
 
+from suredenoise.batch.given_noise import is_saved_model
 from suredenoise.batch.settings import Settings
 from suredenoise.io import ReadOptions
-from suredenoise.noise import KINDS
+from suredenoise.noise import KINDS, NoiseModel
 from suredenoise.transform import check_mode, find_wavelet
 
 FILE = click.Path(exists=True, path_type=Path)
@@ -113,7 +114,7 @@ SHARED = [
         "--noise-from",
         type=FILE,
         metavar="FILE",
-        help="Measure the noise on a dark frame or blank recording.",
+        help="Measure the noise on a dark frame or blank recording, or take a model from a .json file.",
     ),
     _option(
         "--noise-region",
@@ -205,6 +206,13 @@ def make_settings(options: dict[str, Any]) -> Settings:
         raise click.UsageError(f"--{first} and --{second} both describe the noise; give one of them")
     if options["gain"] is None and (options["read_noise"] or options["baseline"]):
         raise click.UsageError("--read-noise and --baseline need --gain")
+    if (path := options["noise_from"]) and is_saved_model(path):
+        if options["noise"] != "auto" or options["noise_region"]:
+            raise click.UsageError("a saved model is used as it is; leave out --noise and --noise-region")
+        try:
+            NoiseModel.load(path)
+        except (OSError, ValueError) as error:
+            raise click.UsageError(f"--noise-from: {error}") from None
     table = ReadOptions(
         **{field.name: options[field.name] for field in fields(ReadOptions) if field.name in options}
     )

@@ -80,8 +80,11 @@ def describe_batch(outcomes: list[Outcome], method: str) -> Iterator[str]:
         yield "  model    " + ", ".join(f"{kind} in {count}" for kind, count in kinds.most_common())
         yield f"  removed  {median(array.removed for array in arrays):.3g} rms (median)"
     if gains := [array.gain for array in arrays if array.gain is not None]:
-        span = f"{min(gains):.1f} to {max(gains):.1f}"
-        yield f"  error    about {median(gains):.1f} dB less than before (median; {span})"
+        typical, least, most = (round(pick(gains), 1) + 0 for pick in (median, min, max))
+        change = f"about {typical} dB less than before" if typical > 0 else "no less than before"
+        yield f"  error    {change} (median; {least} to {most} dB)"
+    if unknown := len(arrays) - len(gains):
+        yield f"  {'' if gains else 'error':<9}no estimate for {unknown:,} of {_counted(len(arrays), 'array')}"
     changed = Counter(_series(array) or ("arrays", array.name) for array in arrays)
     left = Counter(("left", _listed(outcome.left)) for outcome in outcomes)
     for (topic, text), count in (*changed.most_common(_MOST_LISTED), *left.most_common(_MOST_LISTED)):
