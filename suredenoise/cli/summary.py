@@ -84,7 +84,8 @@ def describe_batch(outcomes: list[Outcome], method: str) -> Iterator[str]:
         change = f"about {typical} dB less than before" if typical > 0 else "no less than before"
         yield f"  error    {change} (median; {least} to {most} dB)"
     if unknown := len(arrays) - len(gains):
-        yield f"  {'' if gains else 'error':<9}no estimate for {unknown:,} of {_counted(len(arrays), 'array')}"
+        topic = "" if gains else "error"
+        yield f"  {topic:<9}no estimate for {unknown:,} of {_counted(len(arrays), 'array')}"
     changed = Counter(_series(array) or ("arrays", array.name) for array in arrays)
     left = Counter(("left", _listed(outcome.left)) for outcome in outcomes)
     for (topic, text), count in (*changed.most_common(_MOST_LISTED), *left.most_common(_MOST_LISTED)):
