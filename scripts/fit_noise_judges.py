@@ -77,7 +77,12 @@ JUDGES = {
     f"{stage}_{name}": (ndim, *recipe)
     for ndim, name in choice.NAMES.items()
     for stage, recipe in recipes(ndim).items()
-} | {"error": (None, examples.error_examples, 20_000, 3, training.error_loss, (48, 24), 60)}
+}
+JUDGES |= {
+    f"screen_{name}": (ndim, examples.screen_examples, 40_000 // ndim, 4, training.screen_loss, (48, 24), 40)
+    for ndim, name in choice.NAMES.items()
+}
+JUDGES |= {"error": (None, examples.error_examples, 20_000, 3, training.error_loss, (48, 24), 60)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(

@@ -1,5 +1,8 @@
 """From a case to examples: the evidence on each row, and what each answer would cost given the truth."""
 
+from dataclasses import replace
+from functools import cached_property
+
 import numpy as np
 from scipy import ndimage
 from simulation.chance import pick
@@ -11,8 +14,10 @@ from suredenoise.noise import choice
 from suredenoise.noise.blocks import Blocks, cut
 from suredenoise.noise.channels import mix
 from suredenoise.noise.evidence import Survey, groups
+from suredenoise.noise.floor import white_floor
 from suredenoise.noise.rows import Mixing, row_evidence
 from suredenoise.noise.sample import Sample
+from suredenoise.noise.screen import screen_evidence
 from suredenoise.noise.shapes import SHAPES, fit_shapes
 from suredenoise.noise.wild import find_wild
 from suredenoise.transform import Transform, find_wavelet
@@ -52,12 +57,41 @@ class Subject:
             )
             self.present *= ndimage.uniform_filter(ends * 1.0, (1, 1) + (9,) * (ends.ndim - 2)) < 0.04
         self.survey = Survey.of(self.sample.blocks, self.sample.index, None)
-        self.shapes = fit_shapes(self.sample, self.survey)
+
+    @cached_property
+    def shapes(self):
+        return fit_shapes(self.sample, self.survey)
 
     def scaled(self, unit):
         """The data and its noise, in each row's `unit`."""
         unit = unit.reshape(-1, *[1] * (self.noisy.ndim - 1))
         return (((self.noisy - origin) / unit).clip(-1e15, 1e15) for origin in (0, self.truth))
+
+
+def screen_examples(case, _in_colour):
+    """About how many decibels it would cost to take the noise for white, at the level as measured."""
+    subject = Subject(case if case.noisy.ndim < 3 else first_channel(case), False)
+    sample, (_, noise) = subject.sample, subject.scaled(subject.sample.unit)
+    floor, present = white_floor(sample, None), subject.present + 1e-9
+    total = np.average(np.square(noise), weights=present) + 1e-9
+    miss = np.log(total / (floor[0] + 1e-9))
+
+    def unevenness(powers, dof):
+        return max(
+            np.log(np.mean(powers) + 0.05 * total) - np.mean(np.log(powers + 0.05 * total)) - 1.3 / dof, 0
+        )
+
+    side = min(64 if sample.ndim == 1 else 16, *noise.shape[2:])
+    cells = cut(np.square(noise) * present + total * (1 - present), side).mean(axis=1)
+    bands = (groups(sample.ndim) @ Blocks.of(noise, np.ones(1)).power).mean(axis=-1)[0, 1:-2]
+    cost = 3 * unevenness(cells, side**sample.ndim) + 3 * unevenness(bands, noise.size / len(bands) / 2)
+    cost += 4 * max(miss**2 - 1 / sample.live.size, 0)
+    rows = {"evidence": screen_evidence(sample, subject.survey, floor), "cost": [cost], "miss": [miss]}
+    return {name: np.array(values)[floor > 1e-6] for name, values in rows.items()}
+
+
+def first_channel(case):
+    return replace(case, **{name: getattr(case, name)[..., 0] for name in ("truth", "noisy", "twin")})
 
 
 def level_examples(case, in_colour):

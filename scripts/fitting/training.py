@@ -21,6 +21,8 @@ _SHAPE_PRICES = torch.tensor([0, 0.008, 0.016, 0.024, 0.03, 0.026])
 _SHAPE_TIE = 0.012
 _COLOUR_PRICE = 0.06
 """In decibels."""
+_SCREEN_PRICE = 0.1
+"""How many decibels the time of a full fit is worth. That fit is not free of error either."""
 
 
 def train(examples, outputs, loss, widths, epochs, dropout=0.05, decay=0.05):
@@ -81,6 +83,16 @@ def level_loss(scores, part):
 def pinball(predicted, truth):
     miss = truth[:, None] - predicted
     return torch.maximum(QUANTILES * miss, (QUANTILES - 1) * miss).sum(1)
+
+
+def screen_loss(output, part):
+    odds, advantage = output[:, 0], _SCREEN_PRICE - part["cost"]
+    is_plain = odds > 0
+    total = 10 * _question(odds, advantage.clamp(min=-1.5), 0) + odds.detach().sigmoid() * pinball(
+        output[:, 1:], part["miss"].clamp(-2, 2)
+    )
+    scores = {"plain": is_plain.float().mean(), "could be": (advantage > 0).float().mean()}
+    return total.mean(), scores | {"dB lost there": part["cost"][is_plain].clamp(max=5).mean()}
 
 
 def error_loss(points, part):

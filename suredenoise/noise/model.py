@@ -265,7 +265,7 @@ class NoiseModel:
         noise: Array = white * np.sqrt(variance / spread(self._share, stack))
         return noise
 
-    def for_items(self, items: slice, count: int, channels: int, ndim: int) -> "NoiseModel":
+    def for_items(self, items: slice | Array, count: int, channels: int, ndim: int) -> "NoiseModel":
         """The model for a run of the `count` items of other data. A model of one item serves them all."""
         if self.serves_any_channels and self.level is not None:
             scale, level = (

@@ -1,0 +1,137 @@
+"""The noise's power in each decorrelated row, and the model of an even level that has it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from suredenoise.core.arrays import Array, Shape, spread
+from suredenoise.noise import choice
+from suredenoise.noise.blocks import ramp
+from suredenoise.noise.evidence import Survey
+from suredenoise.noise.model import NoiseModel
+from suredenoise.noise.rows import Mixing, row_evidence
+from suredenoise.noise.sample import Sample
+from suredenoise.noise.screen import Screening
+from suredenoise.noise.spectrum import Spectrum, knots
+from suredenoise.noise.steady import EVEN, steady_power
+
+_ROUNDING = 1e-10
+"""Of the squared difference between neighbours: below this, a floor is the rounding of our own sums."""
+_ALIKE = (0.15, 0.3)
+"""Over this range, the logarithms of decorrelated channels' white levels come to count as different."""
+
+
+@dataclass(frozen=True)
+class Power:
+    """The noise of each decorrelated row. It is in the data's units, or else in those of the `Mixing`."""
+
+    total: Array
+    shape: Array | None
+    """The spectrum over its mean, at the `knots`, unless all rows are white."""
+    colored: Array
+    """The weight of the correlated candidate."""
+    verdict: choice.Verdict
+
+
+def judged_power(
+    sample: Sample,
+    variance: Array | None,
+    mixing: Mixing | None,
+    summary: Array,
+    survey: Survey | None,
+    kind: str,
+    screening: Screening | None = None,
+) -> Power:
+    if mixing is not None:
+        sample, survey = mixing.mixed(sample), None
+        variance, summary = None if variance is None else mixing.averaged(variance), mixing.averaged(summary)
+    found, ndim = row_evidence(sample, variance, mixing, summary, survey), sample.ndim
+    verdict = choice.weigh_spectrum(found, ndim)
+    logs: Any = verdict.colored
+    colored = choice.weight_of(verdict.colored_odds) * (ndim > 1 and kind != "white")
+    if kind == "colored":
+        steady, flat_share = steady_power(sample)
+        steady, colored = np.log(steady.reshape(len(steady), -1)), np.ones(len(steady))
+        logs = (
+            steady
+            if ndim == 1
+            else logs + ramp(flat_share, EVEN - 0.1, EVEN + 0.1)[:, None] * (steady - logs)
+        )
+    total, shape, trust = verdict.white, None, np.square(choice.weight_of(verdict.noise_odds))
+    if screening is not None:
+        plain = screening.weight
+        total = total * ((screening.floor + 1e-12) / total) ** plain
+        colored, trust = colored * (1 - plain), np.maximum(trust, plain)
+        verdict = replace(verdict, doubt=verdict.doubt + plain[:, None] * (screening.doubt - verdict.doubt))
+    if colored.any():
+        power = np.exp(colored[:, None] * (logs - np.log(total)[:, None]).clip(-40, 40))
+        power = power.reshape(-1, *knots(ndim).shape * ndim)
+        mean = np.where(colored > 0, Spectrum(power[None]).total[0], 1)
+        total, shape = total * mean, power / spread(mean, power)
+    is_seen = sample.live.any(axis=1) & (found.reference > _ROUNDING)
+    return Power(total * trust * is_seen * np.square(sample.unit), shape, colored, verdict)
+
+
+def through_depth(main: Power, across: dict[int, Power], axes: Shape, ndim: int) -> Power:
+    """The noise of a volume, from its main planes and from planes that cut through them along other axes.
+
+    Structure can pass for noise in one kind of plane only, as a still texture does in a movie's frames. So
+    the least variance holds.
+    """
+    total = np.min(
+        [main.total, *(np.where(each.total > 0, each.total, np.inf) for each in across.values())], 0
+    )
+    parts = [] if main.shape is None else [Spectrum(main.shape[None]).within(axes, ndim).power]
+    for axis, each in across.items():
+        if each.shape is not None:
+            profile = np.trapezoid(each.shape, knots(2), axis=-1) * 2
+            profile = np.where(each.colored[:, None] > 0, profile, 1)
+            parts.append(Spectrum(profile[None]).within((axis,), ndim, knots(2)).power)
+    if not parts:
+        return replace(main, total=total)
+    power = np.prod(parts, axis=0)
+    is_white = np.isclose(power, 1).reshape(len(total), -1).all(axis=1)
+    shape = (power / spread(Spectrum(power).total, power))[0]
+    shape[is_white] = 1
+    return replace(main, total=total, shape=shape)
+
+
+def assembled(power: Power, mixing: Mixing | None, form: Shape, ndim: int) -> NoiseModel:
+    """The model of an even level."""
+    total, doubt = power.total.reshape(form), power.verdict.doubt
+    shape = None if power.shape is None else power.shape.reshape(*form, *power.shape.shape[1:])
+    if mixing is None:
+        scale, basis = np.sqrt(total), None
+    else:
+        doubt, basis = mixing.averaged_back(doubt), mixing.basis
+        noisy = (mixing.scale > 0) & (total > 0).any(axis=1, keepdims=True)
+        total = np.maximum(total, 1e-6 * total.max(axis=1, keepdims=True)) + 1e-300
+        # Channels that are not mixed keep their own levels. Mixed ones share one, and differ in the spectrum.
+        mean = (total * noisy).sum(axis=1, keepdims=True) / np.maximum(noisy.sum(axis=1, keepdims=True), 1)
+        is_apart = (basis == np.eye(form[1])).all(axis=(1, 2))[:, None]
+        common = np.where(is_apart | ~noisy, total, mean)
+        logs = np.log(total / common)
+        chance = np.median((doubt[:, 2] - doubt[:, 0]).reshape(form), axis=1) / 4
+        differs = ramp(np.abs(logs).max(axis=1) - chance, *_ALIKE)
+        differs = np.maximum(differs, power.colored.reshape(form).max(axis=1))
+        if (ratios := np.exp(logs * differs[:, None]) - 1).any():
+            shape = Spectrum.white(form, ndim).power if shape is None else shape
+            shape = shape * spread(1 + ratios, shape)
+        scale = mixing.scale * np.sqrt(common) * noisy
+    return with_doubt(scale, doubt, basis=basis, spectrum=None if shape is None else Spectrum(shape))
+
+
+def with_doubt(scale: Array, doubt: Array, **others: Any) -> NoiseModel:
+    """A fitted model, given the `Verdict.doubt` of each of its rows."""
+    uncertainty = (doubt[:, 2] - doubt[:, 0]).reshape(scale.shape) / (4 * 1.96) * (scale > 0)
+    return NoiseModel(scale, uncertainty, doubt=doubt.reshape(*scale.shape, -1), **others)
+
+
+def scores_of(power: Power) -> Array:
+    """The score and the weight of white and correlated noise, and of denoising and leaving alone."""
+    colored, noise = power.verdict.colored_odds, power.verdict.noise_odds
+    colored = colored * (power.verdict.colored is not None)
+    trust = choice.weight_of(noise) * (power.total > 0)
+    odds = np.minimum(np.stack([-colored, colored, noise, -noise], axis=1), 0)
+    return np.stack([odds, np.stack([1 - power.colored, power.colored, trust, 1 - trust], axis=1)], axis=-1)
