@@ -208,6 +208,7 @@ COLUMNS = {
     + lines("{},@{:.1f},{},{}", INDEX, wave(N), RNG.choice([0, 2, 10, 45, 61, 80], N), RNG.integers(0, 5, N)),
     "phase": "f,gain,phi\n"
     + lines("{},@{:.3f},{:.3f}", INDEX + 50, peaks(N), (wave(N, 0.1, 3, 1) + np.pi) % (2 * np.pi) - np.pi),
+    "a fitful wind": "t,v,wd\n" + lines("{},@{:.2f},{}", INDEX, wave(N), RNG.integers(0, 36, N) * 10),
     "heading": "t,speed,hdg\n"
     + lines("{},@{:.3f},{:.0f}", INDEX, wave(N), (INDEX * 4 + RNG.normal(0, 5, N)) % 360 - 180),
     "counting errors": lines("{:.2f} @{} {:.3f}", 10 + INDEX / 50, COUNTS, np.sqrt(COUNTS)),
@@ -227,7 +228,7 @@ COLUMNS = {
         "{},@{:.2f},{},{:.2f}",
         stamps(600, 86400),
         wave(600, 0.3, 350, 3),
-        31 - RNG.geometric(0.25, 600),
+        31 - RNG.geometric(0.25, 600) % 30,
         RNG.lognormal(-1, 0.4, 600),
     ),
     "unnamed calendar": lines(
@@ -359,7 +360,7 @@ REFUSED = {
     ),
     "full-width digits": (
         XY.replace("@", "").replace("\t0.", "\t\N{FULLWIDTH DIGIT ZERO}.", 1),
-        "line 1.*digits",
+        "digits 0 to 9",
     ),
     "a ranking": (
         lines("{},{:.1f},{:.1f}", KEYS, *np.sort(RNG.normal(9, 1, (2, 60))) + RNG.normal(0, 0.3, (2, 60))),

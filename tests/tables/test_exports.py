@@ -90,7 +90,7 @@ def test_columns_settle_a_doubt_or_give_the_span_of_the_rows():
 @pytest.mark.parametrize("options", [{"columns": ("2",)}, {"axes": (0,)}])
 def test_options_do_not_vouch_for_the_settings_above(options):
     assert changed_cells(COLUMNS["many settings one per line"], **options)[1] == []
-    assert changed_cells(COLUMNS["named settings"], **options)[1] == []
+    assert changed_cells(COLUMNS["numbered settings"], **options)[1] == []
 
 
 @pytest.mark.parametrize("start", [0, -180])

@@ -87,3 +87,8 @@ def test_a_doubt_names_the_argument_that_settles_it(case):
     with pytest.raises(ValueError, match="axes=0"):
         sd.denoise(frame)
     assert sd.denoise(frame, axes=0).shape == frame.shape
+
+
+@pytest.mark.parametrize("values", [np.ones((N, 9)), np.arange(9.0 * N).reshape(N, 9)])
+def test_a_frame_without_noise_comes_back_as_it_is(values):
+    assert_allclose(sd.denoise(pd.DataFrame(values)), values, atol=1e-6)

@@ -156,7 +156,7 @@ def choose_series(
             raise TwoReadings("the series may run down the columns or along the rows")
     measured = np.flatnonzero(roles == Role.MEASURED)
     if not len(measured):
-        measured = _last_resort(table, roles, offered)
+        measured = _last_resort(table, roles, offered, asked=bool(direction) or in_order)
     elif not direction and table.numbers.shape[1] >= SHORTEST_AXIS:
         check_one_series(table, roles, measured, axis)
         if not (told or in_order):
@@ -211,10 +211,12 @@ def _wrapped(table: Columns, roles: Array) -> Choice | None:
     return Choice(table, "wrapped", tuple(indices), (label,), _left(table, roles, indices))
 
 
-def _last_resort(table: Columns, roles: Array, offered: Array) -> Array:
+def _last_resort(table: Columns, roles: Array, offered: Array, *, asked: bool) -> Array:
     for role in _LAST_RESORTS:
-        if 0 < len(found := np.flatnonzero((roles == role) & offered)) < SHORTEST_AXIS / 2:
-            return found if role == Role.ANGLE else found[-1:]
+        found = np.flatnonzero((roles == role) & offered)
+        # Among many such columns, no single one stands out. Constant ones take no harm.
+        if len(found) and (asked or len(found) < SHORTEST_AXIS / 2 or table.traits.levels[found[-1]] == 1):
+            return found if role == Role.ANGLE or (asked and role == Role.FLAG) else found[-1:]
     # A lone column that rises all the way was taken for x, but it has nothing to be the x of.
     numeric = np.flatnonzero(offered & ~table.among(table.others))
     if (

@@ -26,7 +26,7 @@ CALENDAR = re.compile(
 _AXIS = re.compile(r"\b(x|wave|wavelength|wavenumber|lambda|shift|freq|frequency|theta|angle|depth|mz|ppm)\b")
 _CLOCK_PART = re.compile(r"h|hr|m|mm|min|s|ss|sec")
 _CODE = re.compile(r"\b(id|flags?|status|state|code|qc|mode|label|class|serial)\b")
-_ERROR_BAR = re.compile(r"\b(sigma|std|stdev|stddev|sdev|e?sd|stderr|[xy]?err|error|unc|uncertainty)\b")
+_ERROR_BAR = re.compile(r"\b(sigma|std|stdev|stddev|sdev|e?sd|stderr|[xy]?err|error|unc|uncert\w*)\b")
 _FEW_LEVELS = 12
 _SMOOTH = 0.1
 """A roughness below this shows a signal that stands well above its noise."""
@@ -202,10 +202,12 @@ def full_turns(traits: Traits) -> Array:
         signed = (traits.low >= -turn / 2 - slack) & (traits.high <= turn / 2 + slack)
         inside = signed | (traits.low >= 0) & (traits.high <= turn + slack)
         if inside.any():
-            wraps = traits.jumps(0.8 * turn, turn + slack) > traits.jumps(0.5 * turn, 0.7 * turn) / 2
-            turns[
-                inside & wraps & (traits.high > traits.low + 0.92 * turn) & (traits.levels > _FEW_LEVELS)
-            ] = turn
+            covered, wraps = (traits.high - traits.low) / turn, traits.jumps(0.8 * turn, turn + slack)
+            # A direction that wanders wraps often. One that leaps about fills the circle to its ends,
+            # which proves nothing in radians, since noise of unit size fills -π to π too.
+            wanders = (covered > 0.92) & (wraps > traits.jumps(0.3 * turn, 0.7 * turn) / 2)
+            leaps = (covered > 0.95) & (traits.jumps(0.7 * turn, turn + slack) >= 3) & (turn == 360)
+            turns[inside & (wanders | leaps) & (traits.levels > _FEW_LEVELS)] = turn
     return turns
 
 

@@ -9,7 +9,7 @@ from suredenoise.core.arrays import Array
 from suredenoise.core.layout import SHORTEST_AXIS
 from suredenoise.core.series.choice import Choice
 from suredenoise.core.series.roles import Columns
-from suredenoise.io.record import ReadOptions
+from suredenoise.io.record import FileError, ReadOptions
 from suredenoise.io.tables.columns import InDoubt, NoSuchColumn, NoTable, changes, select_columns
 from suredenoise.io.tables.grid import NUMBER, Grid
 from suredenoise.io.tables.header import find_names
@@ -57,17 +57,16 @@ def read_section(grid: Grid, lines: Array, cells: Array, *, spaced: bool = False
 def select_tables(sections: Sequence[Section], options: ReadOptions) -> dict[int, GridTable]:
     """The table of each section that has something to denoise, by the section's number. At least one must."""
     main = max(sections, key=lambda section: section.cells.size)
+    vouching = bool(options.columns or options.axes) and len(sections) > 1
+    shows_itself = vouching and _shows_series(main)
     tables, failures = {}, {}
     for number, section in enumerate(sections):
         aside = len(section.cells) != len(main.cells)
+        named = set(options.columns or ()) & set(section.columns.names)
+        # Options that vouch for the main table do not vouch for a list of settings beside it.
+        if vouching and (aside or shows_itself) and not (named or _shows_series(section)):
+            continue
         try:
-            # Options that vouch for the main table do not vouch for a list of settings beside it.
-            if (
-                aside
-                and (options.columns or options.axes)
-                and not set(options.columns or ()) & set(section.columns.names)
-            ):
-                select_columns(section.columns, ReadOptions())
             tables[number] = GridTable(section, select_columns(section.columns, options))
         except (NoTable, NoSuchColumn, InDoubt) as failure:
             if isinstance(failure, InDoubt) and not aside:
@@ -76,3 +75,11 @@ def select_tables(sections: Sequence[Section], options: ReadOptions) -> dict[int
     if not tables:
         raise failures[main]
     return tables
+
+
+def _shows_series(section: Section) -> bool:
+    try:
+        select_columns(section.columns, ReadOptions())
+    except FileError:
+        return False
+    return True
