@@ -112,6 +112,12 @@ def test_other_noise_gains(kind):
     assert gain(together(observed, **options).data, observed, clean) > 9
 
 
+def test_the_other_items_show_the_gain_of_photon_noise():
+    clean = 3 * mixtures() + 2
+    result = together(100 + 4.0 * np.random.default_rng(0).poisson(clean))
+    np.testing.assert_allclose(result.noise.gain, 4, rtol=0.1)
+
+
 def test_a_rank_that_is_low_only_locally_is_found_in_windows():
     clean = np.random.default_rng(0).uniform(size=(100, 80)) @ lines(80, 1, 6000)
     observed = noisy(clean, 1)

@@ -96,6 +96,11 @@ class Decomposition:
         return unit_columns(self._matrix @ vectors)
 
 
+def with_mean(loadings: Array) -> Array:
+    """The loadings after a first column that takes the rows' mean."""
+    return np.column_stack([np.full(len(loadings), len(loadings) ** -0.5, loadings.dtype), loadings])
+
+
 def unit_columns(matrix: Array) -> Array:
     scaled: Array = matrix / np.maximum(np.linalg.norm(matrix, axis=0), 1e-30)
     return scaled

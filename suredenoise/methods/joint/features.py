@@ -8,6 +8,8 @@ from suredenoise.core.arrays import Array, along
 from suredenoise.methods.joint.decomposition import flat, halved
 
 _LARGEST_CELL = 256
+_GAUSSIAN_CELL = 32
+"""Sums of more samples are as good as Gaussian."""
 _SMALLEST_MASK = 4
 """The samples in the cells in which the mask is drawn."""
 _DRAWN_MARGIN = 1.3
@@ -20,19 +22,25 @@ def own_features(residual: Array, drawn: Array | None, crosstalk: float, trials:
 
     Cells of growing size are tested for their sum and their energy, at a level that noise passes about
     once in `trials` samples. `drawn` is a sample of the noise, unless that is white. A feature in one row may
-    show `crosstalk` times as high in the others.
+    show `crosstalk` times as high in the others. With none, rows are judged each on its own.
     """
     surprise, growth = math.log(trials) + 1, 2 ** (residual.ndim - 2)
     sums, energies = residual, np.square(residual)
     drawn_energies = None if drawn is None else np.square(drawn)
-    cell, levels = 1, list[Array]()
+    cell, heaviest, levels = 1, 1.0, list[Array]()
     while True:
-        # Laurent and Massart's bound on the tail of a chi-square.
-        limits = [2 * surprise * cell, cell + 2 * math.sqrt(cell * surprise) + 2 * surprise]
+        squares = energies if cell == 1 else np.square(sums)
+        heavy = _heaviness(squares) if cell <= _GAUSSIAN_CELL and crosstalk else 1
+        heaviest = heavy if cell == 1 else heaviest
+        # The second is Laurent and Massart's bound on the tail of a chi-square.
+        limits = [
+            2 * surprise * cell * heavy,
+            cell + 2 * math.sqrt(cell * surprise * heaviest) + 2 * surprise * heaviest,
+        ]
         if drawn is not None and drawn_energies is not None:
             limits[0] *= float(np.square(drawn).mean()) / cell
             limits[1] = max(limits[1], _DRAWN_MARGIN * float(drawn_energies.max()))
-        found = _above(energies if cell == 1 else np.square(sums), limits[0], crosstalk)
+        found = _above(squares, limits[0], crosstalk)
         if cell >= 2 * _SMALLEST_MASK:
             found |= _above(energies, limits[1], crosstalk)
         levels.append(found)
@@ -52,6 +60,17 @@ def with_own_features(shared: Array, apart: Array, mask: Array) -> Array:
     change = mask * (apart - shared)
     joined: Array = shared + change * (1 - _APART_ERROR / (change * change + _APART_ERROR))
     return joined
+
+
+def _heaviness(squares: Array) -> float:
+    """How much further than a Gaussian's the tails of the typical row reach, in squares."""
+    rows = flat(squares[:: len(squares) // 32 + 1])
+    kurtosis = (
+        np.vecdot(rows, rows, dtype=np.float64)
+        * rows.shape[1]
+        / (rows.sum(axis=1, dtype=np.float64) ** 2 + 1e-30)
+    )
+    return float(max(np.sort(kurtosis)[len(rows) // 3] / 3, 1) ** 1.5) if len(rows) > 4 else 1.0
 
 
 def _above(squares: Array, limit: float, crosstalk: float) -> Array:

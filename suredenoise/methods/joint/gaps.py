@@ -24,18 +24,28 @@ def spikes(rows: Array) -> Array | None:
     """
     if rows.shape[-1] < 8 or len(rows) < 5:
         return None
-    bends: Array = np.zeros(rows.shape, rows.dtype)
-    inner = np.add(rows[..., 2:], rows[..., :-2], out=bends[..., 1:-1])
+    signed: Array = np.zeros(rows.shape, rows.dtype)
+    inner = np.add(rows[..., 2:], rows[..., :-2], out=signed[..., 1:-1])
     inner -= rows[..., 1:-1]
     inner -= rows[..., 1:-1]
-    bends = flat(np.abs(bends, out=bends))
-    typical = np.median(bends[:, 1 :: bends.shape[1] // 128 | 1], axis=1, keepdims=True) / 0.845
+    bends = np.abs(signed := flat(signed))
+    typical = _typical(bends[:, 1 :: bends.shape[1] // 128 | 1])
     found = bends > _SPIKE * typical
     if not len(places := np.flatnonzero(found.any(axis=0))):
         return None
     relative = bends[:, places] / np.where(typical > 0, typical, np.inf)
     found[:, places] = relative > _SPIKE * np.median(relative, axis=0).clip(1)
+    # A strong smooth peak bends too, but not back and forth.
+    around = (signed[:, places - 1] + signed[:, places + 1]) / 2
+    found[:, places] &= np.abs(signed[:, places] - around) > 0.7 * bends[:, places]
     return found.reshape(rows.shape) if found.any() else None
+
+
+def _typical(sizes: Array) -> Array:
+    """Each row's mean, if it is of Gaussian magnitudes. A high quantile finds it among sparse counts too."""
+    rank = sizes.shape[1] * 85 // 100
+    typical: Array = np.partition(sizes, rank)[:, rank, None] / 1.8
+    return typical
 
 
 def bridged(rows: Array, gaps: Array | None) -> Array:

@@ -8,7 +8,7 @@ from suredenoise.core.arrays import Array
 from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.methods.base import Method, Setting
 from suredenoise.methods.joint.choices import Choices
-from suredenoise.methods.joint.decomposition import flat, halved, unit_columns
+from suredenoise.methods.joint.decomposition import flat, halved, unit_columns, with_mean
 from suredenoise.methods.joint.items import Items
 from suredenoise.methods.rules.sureshrink import SureShrink
 from suredenoise.noise import Whitened
@@ -26,8 +26,8 @@ def projected(
     items: Items, values: Array, loadings: Array, method: Method, choices: Choices, runner: Runner
 ) -> tuple[Array, Array]:
     """The estimate in the span of the denoised mean and components, and the first few of the latter."""
-    count, matrix = len(values), flat(values)
-    loadings = np.column_stack([np.full(count, count**-0.5, values.dtype), loadings])
+    matrix = flat(values)
+    loadings = with_mean(loadings)
     turn = _detail_axes((loadings.T @ matrix).reshape(-1, *values.shape[1:]))
     mixes = items.mixed(loadings @ turn, values)
     removed = choices.removed("components", method, mixes, items.setting_for(len(mixes.values)), runner)
@@ -48,7 +48,7 @@ def projected(
     dimensions = ((unit * items.size - np.vecdot(removed[1:], removed[1:])) / noise).clip(0)
     levels = np.sqrt(noise)
     shrunk = _shrunk(scores / levels, dimensions, choices) * levels
-    weights = np.column_stack([np.full(count, count**-0.5), shrunk]).astype(values.dtype)
+    weights = with_mean(shrunk).astype(values.dtype)
     estimate = (weights @ np.vstack([denoised[:1], basis])).reshape(values.shape)
     return estimate, shown(items, basis[:SHOWN])
 

@@ -108,7 +108,7 @@ def _outliers(loadings: Array, leverage: Array) -> Array:
         axis=1
     )
     sways |= leverage > 0.6
-    outliers: Array = sways & (leverage > np.sort(leverage)[(count * 2) // 3 - 1]) & (count > 3)
+    outliers: Array = sways & (leverage > np.sort(leverage)[(count * 2) // 3 - 1]) & (count > 2 * rank + 1)
     return outliers
 
 

@@ -1,6 +1,9 @@
 """Whether items do best apart, together, or together within windows. SURE decides, on a sample."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,12 +12,13 @@ from suredenoise.core.geometry import sample_regions
 from suredenoise.core.threads import SERIAL
 from suredenoise.methods.base import Setting
 from suredenoise.methods.joint.choices import Choices
-from suredenoise.methods.joint.decomposition import fitted_noise, flat, noise_edge
+from suredenoise.methods.joint.decomposition import fitted_noise, flat, noise_edge, with_mean
 from suredenoise.methods.joint.items import Items
 from suredenoise.methods.joint.shared import Principal
 from suredenoise.methods.rules.sureshrink import SureShrink
 from suredenoise.noise import Whitened
 from suredenoise.result import Way
+from suredenoise.stein.probe import Probe
 
 _WINDOW_VALUES = 2**16
 _LEAST_WINDOW = 256
@@ -24,6 +28,15 @@ _LOCAL_RANK = 4
 """With fewer components than this in all, windows have nothing to save."""
 _WORTH = {"apart": 1.0, "whole": 1.05, "windows": 1.2}
 """How much less error each way must promise, since SURE flatters the ways that fit more."""
+
+
+class _Trial(NamedTuple):
+    way: Way
+    part: Items
+    loadings: Array
+    """A column for each mix of the part's rows that this way denoises."""
+    dof: Array
+    """The part's share of the degrees of freedom that went into each column."""
 
 
 def window_side(shape: Shape, rows: int) -> int:
@@ -45,54 +58,69 @@ def best_way(items: Items, principal: Principal) -> Way:
         )
     parts = [items[region] for region in regions] if has_room else [items]
 
-    # Each entry is a way, its mixes of the rows of one part, and what fitting each mix costs in error.
-    picked = np.linspace(0, count - 1, min(count, _JUDGED_ROWS)).astype(int)
-    trials: list[tuple[Way, Whitened, Array]] = []
+    picked = np.zeros((count, min(count, _JUDGED_ROWS)), items.values.dtype)
+    picked[np.linspace(0, count - 1, picked.shape[1]).astype(int), np.arange(picked.shape[1])] = 1
+    trials = []
     for part in parts:
-        trials.append(("apart", part.rows(picked), np.zeros(len(picked))))
-        trials.append(("whole", *_mixes(part, principal, items)))
+        trials += [
+            _Trial("apart", part, picked, np.zeros(picked.shape[1])),
+            _together("whole", part, principal, items),
+        ]
         if has_room and principal.loadings.shape[1] >= _LOCAL_RANK:
-            trials.append(("windows", *_mixes(part, Principal.of(part, Choices()), part)))
-    return _least(trials, parts, picked)
+            trials.append(_together("windows", part, Principal.of(part, Choices()), part))
+
+    # What the mixes leave out is dropped, at a cost of its energy less the noise's.
+    dropping = sum(float(np.sum(_energies(p.values) - _noise(p, p.variance))) for p in parts)
+    risks: dict[Way, float] = {}
+    for (way, _, _, dof), (denoised, dropped) in zip(trials, _risks(trials), strict=True):
+        if way == "apart":
+            risks[way] = risks.get(way, 0) + float(denoised.mean()) * count
+        else:
+            risks[way] = risks.get(way, dropping) + float(np.minimum(denoised + 2 * dof - dropped, 0).sum())
+    # A wrong noise level shifts all alike, even below zero.
+    lift = max(0.02 * sum(part.values.size for part in parts) - min(risks.values()), 0)
+    return min(risks, key=lambda way: (risks[way] + lift) * _WORTH[way])
 
 
-def _mixes(part: Items, principal: Principal, fitted_on: Items) -> tuple[Whitened, Array]:
-    """The mean and the components in a part, and its share of their loadings' degrees of freedom."""
+def _together(way: Way, part: Items, principal: Principal, fitted_on: Items) -> _Trial:
     count, rank = principal.loadings.shape
     unit = fitted_on.bulk.edge / noise_edge(count, fitted_on.size)
     extra = fitted_noise(principal.energies[:rank] / unit, count, fitted_on.size)
     dof = np.append(0, count - rank + 2 * extra) * unit * part.size / fitted_on.size
-    return part.mixed(
-        np.column_stack([np.full(count, count**-0.5, part.values.dtype), principal.loadings])
-    ), dof
+    return _Trial(way, part, with_mean(principal.loadings), dof)
 
 
-def _least(trials: list[tuple[Way, Whitened, Array]], parts: list[Items], picked: Array) -> Way:
-    first = trials[0][1]
-    values = np.concatenate([mixes.values for _, mixes, _ in trials])
-    variance = None if first.variance is None else np.concatenate([m.variance for _, m, _ in trials])
-    spectrum = parts[0].setting_for(len(values)).spectrum
-    data, setting = Whitened(values, variance), Setting(values.shape[3:], spectrum=spectrum)
-    removal = SureShrink().fit(data, setting, SERIAL).apply(data, SERIAL, surveyed=True)
+def _energies(rows: Array) -> Array:
+    energies: Array = np.vecdot(flat(rows), flat(rows)).astype(np.float64)
+    return energies
+
+
+def _noise(part: Items, variance: Array | None) -> Array | int:
+    return part.size if variance is None else flat(variance).sum(axis=1, dtype=np.float64)
+
+
+def _risks(trials: list[_Trial]) -> Iterator[tuple[Array, Array]]:
+    """For each trial, SURE for each mix if it is denoised, and if it is dropped. One call serves them all."""
+    mixes = [trial.part.mixed(trial.loadings) for trial in trials]
+    values = np.concatenate([each.values for each in mixes])
+    variances = [each.variance for each in mixes if each.variance is not None]
+    data = Whitened(values, np.concatenate(variances) if variances else None)
+    setting = Setting(values.shape[3:], spectrum=trials[0].part.setting_for(len(values)).spectrum)
+    fit = SureShrink().fit(data, setting, SERIAL)
+    removal = fit.apply(data, SERIAL, surveyed=True)
     assert removal.covariance is not None
-    weights = 1 if variance is None else 1 / flat(variance)
-    removed, size, count = flat(removal.values), parts[0].size, len(parts[0].values)
-    sures = np.vecdot(removed, removed * weights) + size * (2 * removal.covariance[:, 0] - 1)
-    dropped = np.vecdot(flat(values), flat(values) * weights) - size
-
-    # What the mixes leave out is dropped, at a cost of its energy less the noise's.
-    whole = sum(float(np.vecdot(flat(p.values), flat(p.values)).sum()) - count * size for p in parts)
-    risks: dict[Way, float] = {}
+    if data.variance is not None:  # The closed form would count loud and quiet places alike.
+        drawn = np.concatenate([t.part.mixed(t.loadings, t.part.drawn).values for t in trials])
+        probe = Probe(drawn, SureShrink.probe_step)
+        nudged = fit.apply(replace(data, values=probe.nudged(values)), SERIAL).values
+        passed = drawn - probe.response(nudged, removal.values)
     start = 0
-    for way, _, dof in trials:
-        own = slice(start, start := start + len(dof))
-        if way == "apart":
-            risks[way] = risks.get(way, 0) + float(sures[own].sum()) * count / len(picked)
+    for _, part, loadings, _ in trials:
+        own = slice(start, start := start + loadings.shape[1])
+        if data.variance is None:
+            noise, covariance = _noise(part, None), part.size * removal.covariance[own, 0]
         else:
-            risks[way] = risks.get(way, whole) + float(
-                np.minimum(sures[own] + 2 * dof - dropped[own], 0).sum()
-            )
-    # A wrong noise level shifts all alike, even below zero.
-    lift = max(0.02 * count * size * len(parts) - min(risks.values()), 0)
-
-    return min(risks, key=lambda way: (risks[way] + lift) * _WORTH[way])
+            noise = _noise(part, part.unwhitened(part.unwhitened(data.variance[own])[:, None]))
+            covariance = np.vecdot(*(flat(part.unwhitened(each[own])) for each in (drawn, passed)))
+        removed, whole = (_energies(part.unwhitened(each[own])) for each in (removal.values, values))
+        yield removed - noise + 2 * covariance, whole - noise
