@@ -12,14 +12,14 @@ from suredenoise.methods.patches.noise import PatchNoise
 
 _SOURCE_SPACINGS = (1, 1, 2, 4, 8)
 """Of the taps of smoothings in a row, which suit sources from 2 to 16 samples wide."""
-_DOUBTED, _BELIEVED = 3.0, 4.5
-"""In standard deviations. Between the two, the share that is given back rises from none to all."""
+_RISE = 1.5
+"""In standard deviations. Over this span, the share that is given back rises from none to all."""
 _SPREAD = 4
 """Only a source's middle stands out. Its share is smoothed and raised by this, to cover the skirts."""
 _MEDIAN_MAGNITUDE = 0.6745
 """Of a standard normal variable."""
 _FLASH_SPACINGS = (1, 2)
-_FLASH_ENERGY = 4
+_FLASH_ENERGY = 3
 """In noise variances. A flash this faint in the estimate gets back half of what it lost."""
 _MOST_LOST = 3
 """As a multiple of what the estimate kept."""
@@ -51,8 +51,8 @@ def _in_levels(x: Array, level: Array) -> Array:
     return scaled
 
 
-def without_sources(removed: Array, level: Array, noise: PatchNoise) -> Array:
-    """`removed` less the bumps and dips in it that noise would not have made."""
+def without_sources(removed: Array, level: Array, noise: PatchNoise, threshold: float) -> Array:
+    """`removed` less the bumps and dips in it that pass a `threshold`, in standard deviations."""
     rest = smooth = _in_levels(removed, level)
     for done, spacing in enumerate(_SOURCE_SPACINGS, 1):
         spacings, smooth = _SOURCE_SPACINGS[:done], _smoothed_once(smooth, spacing)
@@ -60,7 +60,7 @@ def without_sources(removed: Array, level: Array, noise: PatchNoise) -> Array:
         # Real noise is often coarser than its model says.
         seen = np.median(magnitude[..., ::4, ::4], axis=tuple(range(1, removed.ndim)), keepdims=True)
         magnitude /= np.maximum(expected, seen / _MEDIAN_MAGNITUDE).clip(np.finfo(np.float32).eps)
-        share = ((magnitude - _DOUBTED) / (_BELIEVED - _DOUBTED)).clip(0, 1)
+        share = ((magnitude - threshold) / _RISE).clip(0, 1)
         back = smooth * np.minimum(_SPREAD * _smoothed(share, spacings), 1)
         rest, smooth = rest - back, smooth - _smoothed(back, spacings)
     return np.multiply(rest, level, out=rest)
@@ -75,7 +75,7 @@ def without_flashes(removed: Array, values: Array, level: Array, noise: PatchNoi
     filters = _filters(_FLASH_SPACINGS, removed.ndim - 1)
     coarseness = np.maximum(noise.passed(filters) / PatchNoise(1).passed(filters), 1)
     doubt = _FLASH_ENERGY * float(filters[-1].max()) ** 2 * coarseness
-    for axis in range(1, removed.ndim - 2):
+    for axis in range(1 - removed.ndim, -2):
         estimate, flash = values - removed, np.zeros_like(removed)
         before, now, after = (along(estimate, axis, *ends) for ends in ((None, -2), (1, -1), (2, None)))
         along(flash, axis, 1, -1)[...] = now - now.clip(np.minimum(before, after), np.maximum(before, after))

@@ -115,7 +115,8 @@ class NonLocalFit(Fit):
             removed = refine(values, pilot / scale, local, noise, style, self.method.rounds, threads)
             if style.joins_planes:
                 removed = without_flashes(removed, values, level, noise)
-            removed = (scale * without_sources(removed, level, noise)).transpose(np.argsort(turn))
+            removed = without_sources(removed, level, noise, style.faintest)
+            removed = (scale * removed).transpose(np.argsort(turn))
             cut(out[item, :, piece], tile.core)[...] = cut(removed, tile.inner)
 
         tasks = [(item, piece, tile) for item, piece in np.ndindex(items, pieces) for tile in grid]

@@ -17,7 +17,7 @@ _LEAST_VARIANCE = 1e-12
 _LEAST_STEP = 0.02
 _MOST_MATCHED_CHANNELS = 3
 _DETAIL_SIDE = 8
-_PILOT_POWER, _NOISE_POWER, _DITHER_POWER = -0.85, -0.7, 0.7
+_PILOT_POWER, _NOISE_POWER, _DITHER_POWER = -0.45, -0.7, 0.45
 """Of the noise's coarseness: factors on the local means of the pilot and the noise, and on the dither."""
 
 

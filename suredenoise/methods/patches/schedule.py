@@ -43,24 +43,27 @@ class Style:
     """The share of the noise that is matched on. It holds lost texture, and scatters a flat area's groups."""
     whitening: Ramp
     """How much of that noise's local mean is taken off, so that groups are not picked for sharing it."""
+    faintest: float = 2.5
+    """In standard deviations, the faintest bump in what was removed that is given back."""
     joins_planes: bool = True
     """Whether it counts on planes being alike. If not, other planes only supply more patches."""
 
 
 IMAGE = Style(
-    patches=((1, 8, 8), (1, 8, 8), (1, 7, 7), (1, 6, 6), (1, 8, 8), (1, 6, 6)),
-    members=(24, 32, 40, 24, 32, 40),
+    patches=((1, 4, 4), (1, 8, 8), (1, 7, 7), (1, 6, 6), (1, 7, 7), (1, 6, 6)),
+    members=(24, 32, 32, 24, 32, 40),
     steps=(1, 6, 6),
     half_window=20,
     planes=4,
     level_window=(1, 9, 9),
     first_left=1.1,
-    caution=(1.35, 1.2),
+    caution=(1.3, 1.2),
     trust=(0.7, 0.75),
-    roughening=(0.16, -0.06),
+    roughening=(0.16, 0),
     softening=(0.57, 0.42),
-    dither=(0.28, 0.25),
-    whitening=(0.5, 0.1),
+    dither=(0.23, 0.25),
+    whitening=(1.2, 0.1),
+    faintest=3,
     joins_planes=False,
 )
 MOVIE = Style(
