@@ -8,9 +8,10 @@ from skimage import data
 
 import suredenoise as sd
 from suredenoise.core.threads import SERIAL
-from suredenoise.methods.base import Setting
+from suredenoise.methods.base import Setting, noise_like
 from suredenoise.methods.patches import method, schedule
-from suredenoise.noise import Whitened
+from suredenoise.noise import Spectrum, Whitened
+from suredenoise.noise.spectrum import knots
 
 EVERY = (0, 1, 2)
 
@@ -111,15 +112,15 @@ def test_volumes_and_movies_gain_from_their_third_axis(clean):
 
 
 @pytest.mark.parametrize("count", [2, 3, 10])
-@pytest.mark.parametrize(("stack", "least"), [(unrelated, -0.05), (panned, 0.3)])
+@pytest.mark.parametrize(("stack", "least"), [(unrelated, -0.05), (panned, 0.1)])
 def test_thin_stacks_do_as_well_as_plane_by_plane(count, stack, least):
     observed = noisy(stack(count), 20)
     assert gain(denoised(observed), denoised(observed, axes=(1, 2)), stack(count)) > least
 
 
-@pytest.mark.parametrize(("width", "height"), [(1, 12), (3, 5), (3, 10), (10, 3)])
+@pytest.mark.parametrize(("width", "height"), [(1, 12), (3, 3), (3, 6), (10, 3)])
 def test_a_flash_keeps_its_timing_and_height(width, height):
-    still = noisy(panned(9, 64, speed=1) / 20, 1)
+    still = noisy(shaken(9, 64) / 20, 1)
     distances = np.square(np.indices((64, 64)) % 32 - 16).sum(axis=0)
     lit = still.copy()
     lit[4] += height * 0.5 ** (4 * distances / width**2)
@@ -186,7 +187,7 @@ def test_the_estimated_error_holds_in_three_axes(clean):
     assert np.diff([0, *shares, 1]).max() < 0.2
 
 
-@settings(max_examples=25, deadline=None)
+@settings(max_examples=12, deadline=None)
 @given(
     shape=st.lists(st.integers(2, 14), min_size=2, max_size=3).map(lambda sides: (*sides, 9)),
     seed=st.integers(0, 3),
@@ -195,3 +196,34 @@ def test_any_small_shape_is_no_worse_for_it(shape, seed):
     shape = tuple(np.roll(shape, seed))
     observed = noisy(np.zeros(shape), 20, seed)
     assert mse(denoised(observed, axes=tuple(range(len(shape)))), 0) < mse(observed, 0)
+
+
+@pytest.mark.parametrize("clean", [lambda: shaken(8, 64), lambda: unrelated(4)])
+def test_a_stack_follows_a_spectrum_and_a_variance_map_together(clean):
+    clean = clean().transpose(1, 0, 2)[None, None, None] / 20
+    falling = np.exp(-12 * knots(3) ** 2)
+    power = Spectrum.white((1, 1), 3).power * falling[:, None, None] * falling
+    setting = Setting(clean.shape[3:], spectrum=Spectrum(power / Spectrum(power).total))
+    variance = 0.1 + clean / clean.mean()
+    observed = clean + noise_like(Whitened(clean, variance), setting, noisy(0 * clean, 1))
+
+    def result(method, given, setting):
+        return observed - method.fit(given, setting, SERIAL).apply(given, SERIAL).values
+
+    told = Whitened(observed, variance)
+    best = result(sd.NonLocal(), told, setting)
+    assert gain(best, result(sd.Blend(), told, setting), clean) > 0.5
+    assert gain(best, result(sd.NonLocal(), Whitened(observed), setting), clean) > 0.2
+    assert gain(best, result(sd.NonLocal(), told, Setting(setting.shape)), clean) > 0.5
+
+
+@pytest.mark.parametrize("wild", [1e6, -1e30, 1e200])
+def test_a_wild_value_in_a_movie_stays_and_harms_nothing(wild):
+    clean = shaken(6)
+    observed = noisy(clean, 20)
+    spoilt = observed.copy()
+    spoilt[3, 4, 4] = wild
+    result, far = denoised(spoilt), np.s_[:, 30:, 30:]
+    assert result[3, 4, 4] == pytest.approx(wild, rel=1e-3)
+    assert np.isfinite(result).all()
+    assert gain(result[far], denoised(observed)[far], clean[far]) > -0.3

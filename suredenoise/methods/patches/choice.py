@@ -15,7 +15,7 @@ from suredenoise.methods.patches.noise import PatchNoise
 from suredenoise.methods.patches.pilot import fit_pilot
 from suredenoise.methods.patches.schedule import IMAGE, MOVIE, VOLUME, Style
 from suredenoise.noise import Whitened
-from suredenoise.stein.probe import probe_stream, signs
+from suredenoise.stein.probe import probe_stream
 
 _ROOMY = 16
 """An axis this long has room for patches side by side."""
@@ -34,7 +34,7 @@ class Arrangement:
     """The same order, if the pilot is made plane by plane."""
 
 
-def plane_orders(shape: Shape) -> list[Shape]:
+def _plane_orders(shape: Shape) -> list[Shape]:
     """An order of the axes for each pair that has the most room for patches. Later axes are preferred."""
     axes = range(len(shape))
     room = {pair: math.prod(min(shape[a], _ROOMY) for a in pair) for pair in itertools.combinations(axes, 2)}
@@ -44,7 +44,7 @@ def plane_orders(shape: Shape) -> list[Shape]:
 
 def _candidates(shape: Shape) -> list[Arrangement]:
     """The first suits any stack, even one of unrelated planes."""
-    orders = plane_orders(shape)
+    orders = _plane_orders(shape)
     movies = [Arrangement(MOVIE, order) for order in orders]
     return [Arrangement(IMAGE, orders[0], pilot_planes=orders[0]), *movies, Arrangement(VOLUME, orders[0])]
 
@@ -73,12 +73,12 @@ def choose(data: Whitened, setting: Setting, runner: Runner) -> list[Arrangement
     """
     from suredenoise.methods.patches.rounds import refine
 
-    candidates, items = _candidates(setting.shape), range(len(data.values))
     if len(setting.shape) == 2:
-        return [Arrangement(IMAGE, (0, 1)) for _ in items]
-    blocks = _busiest_blocks(data)
+        return [Arrangement(IMAGE, (0, 1))] * len(data.values)
+    candidates, blocks = _candidates(setting.shape), _busiest_blocks(data)
     form = blocks.values.shape
-    fresh = noise_like(blocks, setting, np.broadcast_to(signs(probe_stream(_TRIAL_STREAM), form[1:]), form))
+    white = probe_stream(_TRIAL_STREAM).standard_normal(form[1:], np.float32)
+    fresh = noise_like(blocks, setting, np.broadcast_to(white, form))
     noisier = Whitened((blocks.values + fresh) / math.sqrt(2), blocks.variance)
     firsts = {
         planes: fit_pilot(noisier, setting, planes, runner).apply(noisier, runner).values
@@ -110,4 +110,4 @@ def choose(data: Whitened, setting: Setting, runner: Runner) -> list[Arrangement
         winner = int(np.argmin(scores))
         return candidates[winner if -scores[winner] > excess[winner].std() / math.sqrt(tried.shape[1]) else 0]
 
-    return [best(item) for item in items]
+    return [best(item) for item in range(form[0])]

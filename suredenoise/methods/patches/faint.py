@@ -23,8 +23,8 @@ _FLASH_ENERGY = 3
 """In noise variances. A flash this faint in the estimate gets back half of what it lost."""
 _MOST_LOST = 3
 """As a multiple of what the estimate kept."""
-_HIGHEST_FLASH = 1e6
-"""In noise levels. Clipping there keeps its square within float32."""
+_HIGHEST = 1e6
+"""In noise levels. Clipping there keeps a flash's square within float32."""
 
 
 def _smoothed_once(x: Array, spacing: int) -> Array:
@@ -78,8 +78,10 @@ def without_flashes(removed: Array, values: Array, level: Array, noise: PatchNoi
     for axis in range(1 - removed.ndim, -2):
         estimate, flash = values - removed, np.zeros_like(removed)
         before, now, after = (along(estimate, axis, *ends) for ends in ((None, -2), (1, -1), (2, None)))
-        along(flash, axis, 1, -1)[...] = now - now.clip(np.minimum(before, after), np.maximum(before, after))
-        flash = _in_levels(flash.clip(-_HIGHEST_FLASH * level, _HIGHEST_FLASH * level), level)
+        beyond = now - now.clip(np.minimum(before, after), np.maximum(before, after))
+        along(flash, axis, 1, -1)[...] = _in_levels(beyond, along(level, axis, 1, -1)).clip(
+            -_HIGHEST, _HIGHEST
+        )
         lost = _smoothed(flash * _in_levels(removed, level), _FLASH_SPACINGS)
         lost /= _smoothed(np.square(flash), _FLASH_SPACINGS) + doubt
         removed = removed - lost.clip(0, _MOST_LOST) * flash * level

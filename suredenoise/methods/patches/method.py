@@ -21,7 +21,7 @@ _PILOT_SHARE = 0.2
 """Of the time."""
 _STACK_HALO = 8
 """In more than two axes a wider halo would cost much, and a group finds enough patches on one side."""
-_TILE_SAMPLES = 2**21
+_TILE_SAMPLES = 2**22
 _SMALL_ITEM = 2**16
 """Up to this size, threads share out the items and not the work within one."""
 
@@ -41,9 +41,7 @@ class NonLocal(Method):
     """
 
     name = "nonlocal"
-    summary = (
-        "shrinkage across groups of similar patches; the best for images, volumes and movies, and the slowest"
-    )
+    summary = "shrinkage across groups of similar patches; the best for images and volumes, and the slowest"
     # A longer step adds noise that the groups keep, and a shorter one feels each change of match.
     probe_step = 0.05
 

@@ -1,6 +1,8 @@
 """The first estimate, made by `blend` along all the axes or plane by plane."""
 
+import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -12,16 +14,24 @@ from suredenoise.noise import Spectrum, Whitened
 from suredenoise.noise.spectrum import along_axes, hats, knots
 
 PILOT = Blend()
+_FITTED_SAMPLES = 2**16
+_BATCH_SAMPLES = 2**18
 
 
 def _turned(stack: Array, order: Shape) -> Array:
     return stack.transpose(*range(LEADING), *(LEADING + axis for axis in order))
 
 
-def _planes(data: Whitened, order: Shape) -> Whitened:
-    """With each plane as a piece. The last two axes in `order` span the planes."""
-    plane = [data.values.shape[LEADING + axis] for axis in order[-2:]]
-    return data.map(lambda stack: _turned(stack, order).reshape(*stack.shape[: LEADING - 1], -1, *plane))
+def _batches(stack: Array, order: Shape, samples: int) -> list[tuple[Any, ...]]:
+    """Indices into the turned stack, each of which picks planes from all over it as pieces."""
+    *places, height, width = _turned(stack, order).shape[LEADING - 1 :]
+    planes = np.arange(math.prod(places))
+    count = -(-len(planes) // max(samples // (height * width), 1))
+    return [np.s_[:, :, *np.unravel_index(planes[first::count], places)] for first in range(count)]
+
+
+def _planes(data: Whitened, order: Shape, batch: tuple[Any, ...]) -> Whitened:
+    return data.map(lambda stack: np.ascontiguousarray(_turned(stack, order)[batch]))
 
 
 def _within_planes(spectrum: Spectrum, order: Shape) -> Spectrum:
@@ -38,15 +48,21 @@ class _PlaneByPlane(Fit):
     order: Shape
 
     def apply(self, data: Whitened, runner: Runner, surveyed: bool = False) -> Removal:
-        removed = self.fit.apply(_planes(data, self.order), runner).values
-        removed = removed.reshape(_turned(data.values, self.order).shape)
-        return Removal(_turned(removed, tuple(np.argsort(self.order))))
+        removed = np.empty_like(data.values)
+
+        def fill(batch: tuple[Any, ...], threads: Runner) -> None:
+            planes = _planes(data, self.order, batch)
+            _turned(removed, self.order)[batch] = self.fit.apply(planes, threads).values
+
+        runner.in_turn(fill, _batches(removed, self.order, _BATCH_SAMPLES))
+        return Removal(removed)
 
 
 def fit_pilot(data: Whitened, setting: Setting, planes: Shape | None, runner: Runner) -> Fit:
-    """Along all the axes, or plane by plane if `planes` gives an order of the axes."""
+    """Along all the axes, or plane by plane if `planes` orders the axes, with a plane's two last."""
     if planes is None:
         return PILOT.fit(data, setting, runner)
     spectrum = setting.spectrum and _within_planes(setting.spectrum, planes)
     flat = replace(setting, shape=tuple(setting.shape[axis] for axis in planes[-2:]), spectrum=spectrum)
-    return _PlaneByPlane(PILOT.fit(_planes(data, planes), flat, runner), planes)
+    batches = _batches(data.values, planes, _FITTED_SAMPLES)
+    return _PlaneByPlane(PILOT.fit(_planes(data, planes, batches[len(batches) // 2]), flat, runner), planes)

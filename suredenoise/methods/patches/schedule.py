@@ -10,7 +10,8 @@ WINDOW = 48
 """The side of the square within which similar patches are sought, in the last two axes."""
 
 Ramp = tuple[float, float]
-"""A value in the first round and in the last."""
+"""A value in the first round and in the last. Shares are fitted, and some come out below 0: taking a little
+more of the noise off the pilot cancels what has leaked into it."""
 
 
 @dataclass(frozen=True)

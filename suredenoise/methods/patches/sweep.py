@@ -13,8 +13,8 @@ from suredenoise.methods.patches.schedule import WINDOW, Round
 from suredenoise.methods.patches.shrinkage import shrink
 from suredenoise.methods.patches.vectors import LANES
 
-_CELLS = (128, 128), (16, 96, 96)
-"""The most that one task takes on, with two axes and with more. With its margins, it stays in cache."""
+_CELL_SIDE, _CELL_PLANES = 128, 16
+"""The most that one task takes on. It works on a compact copy, with margins for the search."""
 _DOUBT_POWER = -0.7
 """Noise that is coarser than a patch stays in a group's mean, while the pilot has seen past it."""
 
@@ -76,7 +76,6 @@ def sweep(
     reach = (style.planes,) * (len(shape) - 2) + (WINDOW // 2 if len(shape) > 2 else style.half_window,) * 2
     covariances = np.array(noise.covariance(patch), np.float32, order="C")
     trust = 1 - (1 - plan.on(style.trust)) * noise.coarseness(patch).ravel() ** _DOUBT_POWER
-
     is_even = bool(np.ptp(images[-1]) == 0)
 
     def work(cell: tuple[Array, ...]) -> tuple[Region, Array]:
@@ -100,7 +99,7 @@ def sweep(
                 shrink(sums[c].ravel(), own, groups, table, *model)
         return region, sums[..., :-LANES, :-LANES]
 
-    largest = (_CELLS[1][0],) * (len(shape) - 2) + _CELLS[len(shape) > 2][-2:]
+    largest = (_CELL_PLANES,) * (len(shape) - 2) + (_CELL_SIDE,) * 2
     cells = list(itertools.product(*map(_cells, shape, patch, plan.steps, plan.offsets, largest)))
     sums, batch = np.zeros((channels, 2, *shape), np.float32), 8 * runner.workers
     # Each cell has sums of its own. They are added in a fixed order, so threads do not change the result.
