@@ -93,7 +93,8 @@ def is_numeric_header(grid: Grid, rows: Array) -> bool:
             for row in (top, below[:, 0])
         ]
         apart = len(following) > 3 and far.mean() > 0.9 if len(far) else False
-        return bool(not kinds[0] or not _is_sweep(below[:, 0]) or apart or 100 * bends[0] < bends[1])
+        straighter = (100 if _is_sweep(below[:, 0]) else 4) * bends[0] <= bends[1]
+        return bool(not kinds[0] or apart or (straighter and (bends[1] > 0 or not _is_sweep(below[:, 0]))))
     above = grid.contents[: rows[0]][-1:]
     if len(following) < SHORTEST_AXIS or (np.any(above == TEXT) and grid.widths[rows[0] - 1] == len(top)):
         return False
