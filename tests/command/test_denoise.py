@@ -229,7 +229,7 @@ def test_every_shared_file_is_denoised_or_has_nothing_to_denoise(run, data_dir):
     for folder in ("pngsuite", "tiff", "jpeg", "fits", "nifti", "signals"):
         run(
             ["denoise", str(data_dir / folder), "-o", folder, "--report", f"{folder}.json"],
-            int(folder[0] in "ptf"),
+            int(folder[0] in "ptfs"),
         )
         for record in json.loads(Path(f"{folder}.json").read_text()):
             if record["status"] == "done":
