@@ -27,7 +27,9 @@ FOLDER = Path(judge.__file__).parent / "judges"
 def case_of(data, ndim, seed):
     """A case, and whether it is in colour."""
     if ndim == 1 or (ndim is None and seed % 5 < 2):
-        return simulation.draw("signals", seed), False
+        return simulation.draw("sounds" if seed // 1000 % 12 == 0 else "signals", seed), False
+    if seed // 1000 % 20 == 13:
+        return simulation.draw("scans", seed), False
     kind = "colour" if seed % 7 == 0 else "images"
     is_real = seed // 7 % (4 if kind == "colour" else 22) == 0
     return (partial(pairs.draw, data) if is_real else simulation.draw)(kind, seed), kind == "colour"

@@ -7,6 +7,8 @@ import numpy as np
 from simulation import cameras, images, noises, signals
 from simulation.chance import pick, scaled
 
+KINDS = ("signals", "images", "colour", "sounds", "scans")
+
 
 @dataclass(frozen=True)
 class Case:
@@ -20,8 +22,11 @@ class Case:
 
 
 def draw(kind, seed):
-    """One case of "signals", "images" or "colour"."""
-    rng = np.random.default_rng([seed, ("signals", "images", "colour").index(kind)])
+    """One case of one of `KINDS`."""
+    rng = np.random.default_rng([seed, KINDS.index(kind)])
+    if kind in _SPECIAL:
+        scene, (noise, truth, expose) = _SPECIAL[kind](rng)
+        return Case(scene, noise, truth, *(expose(child) for child in rng.spawn(2)))
     if kind == "signals":
         lengths = pick(rng, {(16, 200): 1, (200, 12000): 10, (12000, 40000): 1})
         shape, scenes = (int(scaled(rng, *lengths)),), signals.SCENES
@@ -39,6 +44,35 @@ def draw(kind, seed):
             )
         scene, (noise, truth, expose) = make.__name__, noises.record(rng, clean)
     return Case(scene, noise, truth, *(expose(child) for child in rng.spawn(2)))
+
+
+def _sound(rng):
+    """Content that comes in bursts, often far above its noise."""
+    make = pick(rng, signals.SOUNDS)
+    clean = _in_range(rng, make(rng, (int(scaled(rng, 1000, 36000)),)))
+    if rng.random() < 0.5:
+        return make.__name__, noises.record(rng, clean)
+    sigma = scaled(rng, 2e-5, 0.03)
+    return make.__name__, ("white", clean, lambda rng: clean + sigma * rng.standard_normal(clean.shape))
+
+
+def _scan(rng):
+    """A dim frame from a scanning microscope."""
+    make = pick(rng, {images.cells: 4, images.stars: 1, images.glow: 1, images.photo: 1})
+    clean = _in_range(rng, make(rng, tuple(int(scaled(rng, 90, 300)) for _ in range(2)))) + scaled(
+        rng, 0.02, 1
+    )
+    light, order = clean * scaled(rng, 0.1, 10), pick(rng, {1: 1, 3: 1, 30: 1})
+    smear, read = noises.scanned(rng, clean.shape), scaled(rng, 0.005, 0.2)
+
+    def expose(rng):
+        pulses = rng.gamma(order * rng.poisson(light)) / order
+        return light + smear(pulses - light) + read * rng.standard_normal(light.shape)
+
+    return make.__name__, ("multiplied, scanned", light, expose)
+
+
+_SPECIAL = {"sounds": _sound, "scans": _scan}
 
 
 def _in_range(rng, scene):

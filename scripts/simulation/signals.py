@@ -90,5 +90,31 @@ def drift(rng, shape):
     return hills(rng, shape, shape[0] / scaled(rng, 2, 60)) * (rng.random() < 0.7)
 
 
+def voice(rng, shape):
+    """Syllables of buzz or hiss through resonances, from one speaker or a crowd."""
+    sound, syllable = np.zeros(shape), scaled(rng, 150, 2500)
+    for _ in range(int(scaled(rng, 1, 8) * shape[0] / syllable) + 1):
+        length = int(syllable * rng.uniform(0.5, 2))
+        is_voiced = rng.random() < 0.7
+        source = rng.normal(size=length) * (0.03 if is_voiced else 0.1)
+        source += is_voiced * (np.arange(length) % int(rng.uniform(30, 160)) == 0)
+        poles = rng.uniform(0.75, 0.98, 3) * np.exp(1j * rng.uniform(0.1, 1.6 if is_voiced else 2.9, 3))
+        part = signal.lfilter([1], np.poly([*poles, *poles.conj()]).real, source) * np.hanning(length)
+        start = rng.integers(shape[0])
+        sound[start : start + length] += (part / part.std() * 0.1 ** rng.random())[: shape[0] - start]
+    return (
+        sound
+        if rng.random() < 0.5
+        else signal.sosfilt(signal.butter(10, rng.uniform(0.4, 0.9), output="sos"), sound)
+    )
+
+
+def quakes(rng, shape):
+    """Coloured bursts that ring down, as in a seismic trace or a muscle's activity."""
+    onsets = scattered(rng, shape, scaled(rng, 1, 20) / shape[0])
+    return band(rng, shape) * signal.lfilter([1], [1, scaled(rng, 0.002, 0.05) - 1], onsets)
+
+
+SOUNDS = {voice: 3, quakes: 1, tones: 0.5}
 SCENES = {lines: 5, tones: 3, pulses: 3, beats: 2, steps: 2, wander: 3.5, band: 0.8, decays: 3, classic: 4}
 SCENES |= {chirps: 0.7, drift: 2}

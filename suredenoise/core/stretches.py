@@ -6,11 +6,12 @@ import numpy as np
 
 from suredenoise.core.arrays import Array
 
-_LEAST_SAMPLES = 12
-_OVER_USUAL = 12
+_LEAST_SAMPLES = 6
+"""For each axis."""
+_OVER_USUAL = 25
 """A stretch holds this many times the ties of a run that is long for its row, as sparse counts have."""
 _RUNS_SEEN = 2**14
-_GROWTH = 4
+_GROWTH = 24
 
 
 def find_stretches(x: Array) -> Array | None:
@@ -19,9 +20,8 @@ def find_stretches(x: Array) -> Array | None:
     ties = [_later(x, axis, 1) == _earlier(x, axis, 1) for axis in axes]
     if not any(tie.any() and _eroded(tie, axis, 3).any() for axis, tie in zip(axes, ties, strict=True)):
         return None
-    samples = _LEAST_SAMPLES + _OVER_USUAL * np.min(
-        [_long_run(t, a) for a, t in zip(axes, ties, strict=True)], 0
-    )
+    least = _LEAST_SAMPLES * len(axes)
+    samples = least + _OVER_USUAL * np.min([_long_run(t, a) for a, t in zip(axes, ties, strict=True)], 0)
     found = np.zeros(x.shape, bool)
     for count in np.unique(samples):
         rows = np.flatnonzero(samples == count) if (samples != count).any() else slice(None)
@@ -36,11 +36,16 @@ def find_stretches(x: Array) -> Array | None:
     if not found.any():
         return None
     # The ragged rim of a stretch holds no whole box.
+    # Where noise makes many ties, though, a stretch would spread through them.
+    ties = [tie & (samples == least).reshape(-1, *[1] * (x.ndim - 1)) for tie in ties]
     for _ in range(_GROWTH * (x.ndim > 3)):
+        before = np.count_nonzero(found)
         for axis, tie in zip(axes, ties, strict=True):
             later, earlier = _later(found, axis, 1), _earlier(found, axis, 1)
             later |= earlier & tie
             earlier |= later & tie
+        if np.count_nonzero(found) == before:
+            break
     return found
 
 
@@ -62,15 +67,17 @@ def _eroded(flags: Array, axis: int, length: int) -> Array:
 
 
 def _long_run(ties: Array, axis: int) -> Array:
-    """For each row, the number of ties in a run of equal values that nine in ten runs do not exceed."""
+    """For each row, the number of ties in a run of equal values that four in five runs do not exceed."""
     lines = ties.swapaxes(axis, -1)
-    lines = lines.reshape(len(ties), -1, lines.shape[-1]) if axis == 2 == ties.ndim - 1 else lines[:, 0]
-    lines = lines[:, :: max(lines[0].size // _RUNS_SEEN, 1) | 1].reshape(len(ties), -1)[:, : 4 * _RUNS_SEEN]
+    every = max(lines[0].size // _RUNS_SEEN, 1) | 1
+    pieces = min(every, lines.shape[1] // 8 | 1)
+    lines = lines[:, ::pieces, :: every // pieces | 1] if lines.ndim > 3 else lines[:, ::pieces]
+    lines = lines.reshape(len(ties), -1)[:, : 4 * _RUNS_SEEN]
     ends = np.flatnonzero(np.concatenate([~lines, np.ones((len(lines), 1), bool)], axis=1))
     rows, runs = ends // (lines.shape[1] + 1), np.diff(ends, prepend=-1) - 1
     counts = np.bincount(rows)
     ordered = np.sort(rows * (lines.shape[1] + 1) + runs) % (lines.shape[1] + 1)
-    long_run: Array = ordered[counts.cumsum() - counts + (0.9 * (counts - 1)).astype(int)]
+    long_run: Array = ordered[counts.cumsum() - counts + (0.8 * (counts - 1)).astype(int)]
     return long_run
 
 

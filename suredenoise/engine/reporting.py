@@ -26,7 +26,8 @@ def report(data: Any, job: Job, account: Account) -> Result:
     noise, tally = presented(account.noise, job), account.tally
     counts = tally.count / (1 + job.setting.is_complex)
     samples = max(float(counts.sum()), 1)
-    has_risk = job.method.is_continuous
+    # Where the fit saw no noise, there may still be some that it cannot tell from the signal.
+    has_risk = job.method.is_continuous and (noise.doubt is None or bool(noise.scale.any()))
     transform = job.method.transform(job.setting)
     notes = noise.notes
     if tally.residual.sum() < _LITTLE_REMOVED * tally.noise.sum():

@@ -37,7 +37,8 @@ _QUANTILES = (0.03, 0.15, 0.5, 0.85, 0.97)
 _SCALES = 3
 _FRAMES = {1: (64, 128), 2: (32, 16)}
 """By dimension, the side of a tapered frame, and the most frames to take."""
-_BINS = {1: 16, 2: 8}
+BINS = {1: 16, 2: 8}
+"""By dimension, the bands of frequency in which a frame's power is summed up."""
 
 
 @lru_cache
@@ -187,8 +188,8 @@ def _rings(side: int, ndim: int) -> Array:
     """Places in a frame's spectrum, from low to high frequency, as equal bins."""
     along = [*[np.fft.fftfreq(side)] * (ndim - 1), np.fft.rfftfreq(side)]
     order = np.argsort(reduce(np.add.outer, map(np.square, along)).ravel(), kind="stable")[1:]
-    size = max(len(order) // _BINS[ndim], 1)
-    return order[np.arange(_BINS[ndim] * size) * len(order) // (_BINS[ndim] * size)].reshape(-1, size)
+    size = max(len(order) // BINS[ndim], 1)
+    return order[np.arange(BINS[ndim] * size) * len(order) // (BINS[ndim] * size)].reshape(-1, size)
 
 
 def _between_tones(sample: Sample, side: int, index: Array | None, level: Array | None) -> Array:
@@ -204,7 +205,7 @@ def _between_tones(sample: Sample, side: int, index: Array | None, level: Array 
     power = np.square(spectra.real) + np.square(spectra.imag)
     if level is not None:
         power /= picked(level, index)[..., None]
-    rings = power.swapaxes(1, 2)[:, _rings(side, ndim)].reshape(rows, _BINS[ndim], -1)
+    rings = power.swapaxes(1, 2)[:, _rings(side, ndim)].reshape(rows, BINS[ndim], -1)
     shares = (0.25, 0.6, 0.93)
     # Each quantile is scaled to be the mean, where the power is that of noise alone.
     levels: Array = quantiles(rings, shares) / -np.log1p(np.negative(shares))

@@ -7,8 +7,8 @@ import numpy as np
 
 from suredenoise.core.arrays import Array, Shape, spread
 from suredenoise.noise import choice
-from suredenoise.noise.blocks import ramp
-from suredenoise.noise.evidence import Survey
+from suredenoise.noise.blocks import quantiles, ramp
+from suredenoise.noise.evidence import BINS, Survey
 from suredenoise.noise.model import NoiseModel
 from suredenoise.noise.rows import Mixing, row_evidence
 from suredenoise.noise.sample import Sample
@@ -18,6 +18,7 @@ from suredenoise.noise.steady import EVEN, steady_power
 
 _ROUNDING = 1e-10
 """Of the squared difference between neighbours: below this, a floor is the rounding of our own sums."""
+_TOO_LOW = (-3.5, -2.5)
 _ALIKE = (0.15, 0.3)
 """Over this range, the logarithms of decorrelated channels' white levels come to count as different."""
 
@@ -69,6 +70,10 @@ def judged_power(
         power = power.reshape(-1, *knots(ndim).shape * ndim)
         mean = np.where(colored > 0, Spectrum(power[None]).total[0], 1)
         total, shape = total * mean, power / spread(mean, power)
+    if ndim == 1 and kind != "colored":
+        # A floor far below most of a signal's steady spectrum says nothing of what noise it has.
+        steady = quantiles(found.values[:, 1 : 1 + BINS[1]], (0.5,))[:, 0]
+        trust = trust * ramp(np.log(total / found.reference) - steady, *_TOO_LOW)
     is_seen = sample.live.any(axis=1) & (found.reference > _ROUNDING)
     return Power(total * trust * is_seen * np.square(sample.unit), shape, colored, verdict)
 

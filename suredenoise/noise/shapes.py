@@ -54,7 +54,7 @@ class Shapes:
             weights[:, 4:] * self.local,
             self.unit,
             weights[:, 4:].sum(axis=1),
-            FLOOR * weights[:, 1:].any(axis=1),
+            np.where(weights[:, 1:].any(axis=1), FLOOR, 0),
             self.radius * weights[:, 1:4].any(axis=1),
         )
 
