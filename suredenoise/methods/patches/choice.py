@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from suredenoise.core.arrays import LEADING, Array, Shape
+from suredenoise.core.arrays import LEADING, Array, Shape, cut
 from suredenoise.core.geometry import sample
 from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.methods.base import Setting, noise_like
@@ -80,15 +80,18 @@ def choose(data: Whitened, setting: Setting, runner: Runner) -> list[Arrangement
     white = probe_stream(_TRIAL_STREAM).standard_normal(form[1:], np.float32)
     fresh = noise_like(blocks, setting, np.broadcast_to(white, form))
     noisier = Whitened((blocks.values + fresh) / math.sqrt(2), blocks.variance)
+    # Fitting costs twice as much as applying. On so little, the pilots keep their usual weights.
+    corner = noisier.map(lambda stack: cut(stack[:, :, :1], (slice(_ROOMY // 2),) * len(setting.shape)))
     firsts = {
-        planes: fit_pilot(noisier, setting, planes, runner).apply(noisier, runner).values
+        planes: fit_pilot(corner, setting, planes, runner).apply(noisier, runner).values
         for planes in {candidate.pilot_planes for candidate in candidates}
     }
     variance = np.broadcast_to(np.float32(1) if blocks.variance is None else blocks.variance, form)
 
     def losses(item: int, candidate: Arrangement) -> Array:
-        # A single round has to reach every plane.
-        style = replace(candidate.style, steps=(candidate.style.patches[0][0], *candidate.style.steps[1:]))
+        # A single round takes the middle patch, and no later round fills the gaps in its grid.
+        style = candidate.style
+        style = replace(style, steps=tuple(map(min, style.steps, style.patches[len(style.patches) // 2])))
         scale, noise = PatchNoise.of_item(setting.spectrum, item, form[1], candidate.order)
         first, removed = firsts[candidate.pilot_planes], np.empty(form[2:])
         for piece in range(form[2]):
