@@ -12,6 +12,8 @@ from suredenoise.methods.patches.noise import PatchNoise
 
 _SOURCE_SPACINGS = (1, 1, 2, 4, 8)
 """Of the taps of smoothings in a row, which suit sources from 2 to 16 samples wide."""
+_THRESHOLDS = (3.3, 3.0, 2.6, 2.4, 2.4)
+"""In standard deviations. They fall as the smoothing widens, which leaves chance fewer tries."""
 _RISE = 1.5
 """In standard deviations. Over this span, the share that is given back rises from none to all."""
 _SPREAD = 4
@@ -51,10 +53,10 @@ def _in_levels(x: Array, level: Array) -> Array:
     return scaled
 
 
-def without_sources(removed: Array, level: Array, noise: PatchNoise, threshold: float) -> Array:
-    """`removed` less the bumps and dips in it that pass a `threshold`, in standard deviations."""
+def without_sources(removed: Array, level: Array, noise: PatchNoise) -> Array:
+    """`removed` less the bumps and dips in it that noise would not have made."""
     rest = smooth = _in_levels(removed, level)
-    for done, spacing in enumerate(_SOURCE_SPACINGS, 1):
+    for done, (spacing, threshold) in enumerate(zip(_SOURCE_SPACINGS, _THRESHOLDS, strict=True), 1):
         spacings, smooth = _SOURCE_SPACINGS[:done], _smoothed_once(smooth, spacing)
         magnitude, expected = np.abs(smooth), np.sqrt(noise.passed(_filters(spacings, removed.ndim - 1)))
         # Real noise is often coarser than its model says.

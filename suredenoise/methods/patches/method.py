@@ -113,7 +113,7 @@ class NonLocalFit(Fit):
             removed = refine(values, pilot / scale, local, noise, style, self.method.rounds, threads)
             if style.joins_planes:
                 removed = without_flashes(removed, values, level, noise)
-            removed = without_sources(removed, level, noise, style.faintest)
+            removed = without_sources(removed, level, noise)
             removed = (scale * removed).transpose(np.argsort(turn))
             cut(out[item, :, piece], tile.core)[...] = cut(removed, tile.inner)
 

@@ -44,8 +44,6 @@ class Style:
     """The share of the noise that is matched on. It holds lost texture, and scatters a flat area's groups."""
     whitening: Ramp
     """How much of that noise's local mean is taken off, so that groups are not picked for sharing it."""
-    faintest: float = 2.5
-    """In standard deviations, the faintest bump in what was removed that is given back."""
     joins_planes: bool = True
     """Whether it counts on planes being alike. If not, other planes only supply more patches."""
 
@@ -64,7 +62,6 @@ IMAGE = Style(
     softening=(0.57, 0.42),
     dither=(0.23, 0.25),
     whitening=(1.2, 0.1),
-    faintest=3,
     joins_planes=False,
 )
 MOVIE = Style(
