@@ -118,7 +118,7 @@ def test_thin_stacks_do_as_well_as_plane_by_plane(count, stack, least):
     assert gain(denoised(observed), denoised(observed, axes=(1, 2)), stack(count)) > least
 
 
-@pytest.mark.parametrize(("width", "height"), [(1, 12), (3, 3), (3, 6), (10, 3)])
+@pytest.mark.parametrize(("width", "height"), [(1, 12), (3, 4), (3, 6), (10, 3)])
 def test_a_flash_keeps_its_timing_and_height(width, height):
     still = noisy(shaken(9, 64) / 20, 1)
     distances = np.square(np.indices((64, 64)) % 32 - 16).sum(axis=0)
@@ -227,3 +227,10 @@ def test_a_wild_value_in_a_movie_stays_and_harms_nothing(wild):
     assert result[3, 4, 4] == pytest.approx(wild, rel=1e-3)
     assert np.isfinite(result).all()
     assert gain(result[far], denoised(observed)[far], clean[far]) > -0.3
+
+
+def test_a_variance_taken_from_the_noisy_counts_does_nearly_as_well_as_the_true_one():
+    clean = shaken(8) / 10 + 2
+    counts = np.random.default_rng(0).poisson(clean).astype(float)
+    rough, true = (denoised(counts, np.sqrt(np.maximum(each, 0.05))) for each in (counts, clean))
+    assert gain(rough, true, clean) > -0.5

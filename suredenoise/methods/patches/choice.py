@@ -11,7 +11,7 @@ from suredenoise.core.arrays import LEADING, Array, Shape, cut
 from suredenoise.core.geometry import sample
 from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.methods.base import Setting, noise_like
-from suredenoise.methods.patches.noise import PatchNoise
+from suredenoise.methods.patches.noise import PatchNoise, without_dips
 from suredenoise.methods.patches.pilot import fit_pilot
 from suredenoise.methods.patches.schedule import IMAGE, MOVIE, VOLUME, Style
 from suredenoise.noise import Whitened
@@ -99,7 +99,7 @@ def choose(data: Whitened, setting: Setting, runner: Runner) -> list[Arrangement
                 stack[piece].transpose(candidate.order)[None]
                 for stack in (removed, noisier.values[item, 0], first[item, 0], variance[item, 0])
             )
-            given = values / scale[0], rough / scale[0], local
+            given = values / scale[0], rough / scale[0], without_dips(local)
             out[...] = scale[0] * refine(*given, noise.first_channel, style, 1, SERIAL)
         # (y + n) − √2·removed − (y − n), over √2.
         squares: Array = np.square(math.sqrt(2) * fresh[item, 0] - removed)

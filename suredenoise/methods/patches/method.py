@@ -12,7 +12,7 @@ from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.methods.base import Fit, Method, Removal, Setting
 from suredenoise.methods.patches.choice import Arrangement, choose
 from suredenoise.methods.patches.faint import without_flashes, without_sources
-from suredenoise.methods.patches.noise import PatchNoise
+from suredenoise.methods.patches.noise import PatchNoise, without_dips
 from suredenoise.methods.patches.pilot import PILOT, fit_pilot
 from suredenoise.methods.patches.schedule import WINDOW
 from suredenoise.noise import Whitened
@@ -109,6 +109,7 @@ class NonLocalFit(Fit):
                 np.ascontiguousarray(cut(stack[:, piece], tile.outer).transpose(turn))
                 for stack in (data.values[item], first[item], variance[item])
             )
+            local = without_dips(local)
             values, level = values / scale, np.sqrt(local)
             removed = refine(values, pilot / scale, local, noise, style, self.method.rounds, threads)
             if style.joins_planes:

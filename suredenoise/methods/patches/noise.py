@@ -5,12 +5,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from suredenoise.core.arrays import Array, Shape
+from suredenoise.core.arrays import Array, Shape, along
 from suredenoise.noise import Spectrum
 
 _WHITE_FLOOR = 0.1
 """Added to correlated noise, whose covariance is near singular where it has no fine grain."""
 _LEAST_VARIANCE = 1e-12
+
+
+def without_dips(variance: Array) -> Array:
+    """A variance map raised to the median of each sample's neighbours in its plane. Steps stay sharp.
+
+    A map that follows the noisy intensity dips wherever the noise does, and that noise would be spared.
+    """
+    median = np.array(variance, order="C")
+    for axis in (-2, -1):
+        before, middle, after = (along(median, axis, *ends) for ends in ((None, -2), (1, -1), (2, None)))
+        middle[...] = middle.clip(np.minimum(before, after), np.maximum(before, after))
+    raised: Array = np.maximum(median, variance, out=median)
+    raised[variance == 0] = 0
+    return raised
 
 
 @dataclass(frozen=True)
