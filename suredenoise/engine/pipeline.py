@@ -148,4 +148,5 @@ def _shared_out(tally: Tally) -> Tally:
     errors = unbiased_risk(tally.residual, tally.noise, tally.covariance)
     deviations = np.nan_to_num(errors - tally.noise * (errors.sum() / tally.noise.sum()))
     energy = np.sum(np.square(deviations / tally.noise.clip(1e-300)) * tally.count / 2, keepdims=True)
-    return replace(tally, residual=tally.residual - deviations * shrunk_share(energy, 1.5 * errors.size))
+    residual = tally.residual - deviations * shrunk_share(energy, 1.5 * errors.size)
+    return replace(tally, residual=residual.clip(0))

@@ -201,6 +201,30 @@ def test_the_summary_says_when_joint_would_gain_much(clean, hinted):
     assert ("--joint" in repr(sd.analyze(noisy(clean, 1), axes=-1, sigma=1))) == hinted
 
 
+@pytest.mark.parametrize("length", [10, 16, 40])
+def test_items_too_short_to_show_their_noise_show_it_together(length):
+    rng = np.random.default_rng(0)
+    clean = 5 * rng.normal(size=(500, 2)) @ rng.normal(size=(2, length))
+    observed = rng.normal(clean)
+    assert "--joint" in repr(sd.analyze(observed, axes=-1))
+    assert mse(together(observed).data, clean) < 3.6 / length
+
+
+@pytest.mark.parametrize("noise", ["auto", "white"])
+def test_unrelated_crops_of_a_photo_lose_nothing(noise):
+    clean = np.array([np.roll(photo(256), 37 * step, (0, 1))[:64, :64] for step in range(24)])
+    observed, options = noisy(clean, 25), {"axes": (1, 2), "noise": noise}
+    assert mse(together(observed, **options).data, clean) < 1.045 * mse(
+        sd.denoise(observed, **options), clean
+    )
+
+
+def test_items_with_the_very_same_noise_are_left_apart():
+    clean = lines(24, 5)
+    result = together(clean + noisy(np.zeros(1024), 1), sigma=1)
+    assert (result.joint, mse(result.data, clean) < 0.3) == ("apart", True)
+
+
 def test_bad_requests_are_named():
     with pytest.raises(ValueError, match="several items or channels"):
         sd.denoise(mixtures(), joint=True)

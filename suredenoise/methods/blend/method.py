@@ -60,7 +60,7 @@ class Blend(Method):
     """Shrinkers in several bases make a pilot, Wiener filters refine it, and SURE weighs their results."""
 
     name = "blend"
-    summary = "shrinkers in several bases, weighted by SURE; the best for signals and volumes"
+    summary = "shrinkers in several bases, weighted by SURE; the best for signals"
     probe_step = 0.1
 
     def reach(self, setting: Setting) -> Reach:

@@ -11,6 +11,8 @@ _LEAST_WIDTH = 40
 _MOST_WIDTH = 120
 """Items with more components than this are left to windows, or are denoised apart."""
 _POWER_STEPS = 3
+SHORT = 64
+"""Items of so few samples cannot show their own levels, and take the one that the bulk shows."""
 _BULK_SIDE = 64
 _MOST_RAISED = 1.2
 _SINGLE_RANGE = 1e3
@@ -120,19 +122,18 @@ def _eigenpairs(gram: Array, width: int) -> tuple[Array, Array]:
     return energies[::-1].clip(0), vectors[:, ::-1]
 
 
-def bulk_rank(energies: Array, columns: int) -> int:
-    """How many of all a matrix's squared singular values stand out, when the noise's level is unknown.
+def bulk_of(energies: Array, rows: int, columns: int) -> tuple[int, float]:
+    """From all the squared singular values of rows without their means: the rank, and the noise's variance.
 
-    It is the least count for which the next value is within the edge of noise with the mean of the rest.
-    `columns` is the matrix's longer side.
+    The rank is the least for which the next value is within the edge of noise with the mean of the rest.
     """
-    rows = len(energies)
-    tails = np.cumsum(energies[::-1])[::-1]
-    for rank in range(rows - 1):
-        level = tails[rank] / ((rows - rank) * (columns - rank))
-        if energies[rank] <= level * noise_edge(rows - rank, columns - rank):
-            return rank
-    return rows - 1
+    short, long = sorted((rows, columns - 1))
+    tails = np.cumsum(energies[:short][::-1])[::-1]
+    for rank in range(short):
+        level = float(tails[rank]) / ((short - rank) * (long - rank))
+        if energies[rank] <= level * noise_edge(short - rank, long - rank):
+            break
+    return rank, level
 
 
 def shared_directions(matrix: Array, margin: float = 1.0) -> Array:
@@ -141,8 +142,7 @@ def shared_directions(matrix: Array, margin: float = 1.0) -> Array:
     step = math.ceil(min(rows, columns) / _BULK_SIDE)
     few = matrix[::step] if rows <= columns else matrix[:, ::step]
     parts = Decomposition(few, width=_BULK_SIDE)
-    rank = bulk_rank(parts.energies, max(few.shape))
-    edge = margin * parts.energies[rank:].mean() / (max(few.shape) - rank) * noise_edge(rows, columns)
+    edge = margin * bulk_of(parts.energies, *few.shape)[1] * noise_edge(rows, columns)
     parts = parts if step == 1 else Decomposition(matrix, edge)
     return parts.loadings(parts.count(edge))
 

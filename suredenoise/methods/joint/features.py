@@ -24,7 +24,7 @@ def own_features(residual: Array, drawn: Array | None, crosstalk: float, trials:
     once in `trials` samples. `drawn` is a sample of the noise, unless that is white. A feature in one row may
     show `crosstalk` times as high in the others. With none, rows are judged each on its own.
     """
-    surprise, growth = math.log(trials) + 1, 2 ** (residual.ndim - 2)
+    surprise, growth = math.log(trials) - 1.5, 2 ** (residual.ndim - 2)
     sums, energies = residual, np.square(residual)
     drawn_energies = None if drawn is None else np.square(drawn)
     cell, heaviest, levels = 1, 1.0, list[Array]()

@@ -23,8 +23,6 @@ from suredenoise.transform import PERIODIC_MODES, Transform
 _HALO = 32
 _OVERLAP = 0.25
 _WINDOWS_AT_ONCE = 16
-_WILD = 1e13
-"""Times the noise's edge. Beside a component so strong, rounding hides the others."""
 
 
 @dataclass(frozen=True)
@@ -70,12 +68,7 @@ class JointFit(Fit):
         spiky = self.choices.once("spikes", lambda: spikes(items.values))
         items = replace(items, values=bridged(items.values, spiky))
         principal = Principal.of(items, self.choices)
-        way = self.choices.once(
-            "way",
-            lambda: (
-                "apart" if principal.energies[0] > _WILD * items.bulk.edge else best_way(items, principal)
-            ),
-        )
+        way = self.choices.once("way", lambda: best_way(items, principal))
         if way == "apart":
             del items, principal
             fit = self.choices.once("alone", lambda: self.method.fit(data, self.setting, runner.quiet))

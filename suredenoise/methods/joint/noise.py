@@ -9,7 +9,7 @@ from suredenoise.core.arrays import LEADING, Array, spread
 from suredenoise.core.geometry import sample
 from suredenoise.core.threads import Runner
 from suredenoise.methods.frame import as_rows
-from suredenoise.methods.joint.decomposition import flat
+from suredenoise.methods.joint.decomposition import SHORT, Decomposition, bulk_of, flat
 from suredenoise.methods.joint.gaps import bridged, spikes
 from suredenoise.methods.joint.remainder import remainder
 from suredenoise.methods.windows import blurred
@@ -25,6 +25,7 @@ _PLAIN = 0.96, 0.985
 _MOSTLY_DETAIL = 0.7
 _WHITE = 0.015
 """How far the remainder's excess may be from 1 for it to be taken as white without more ado."""
+_ROUNDING = 1e-14
 _HIDDEN = 0.06
 _SAME_LEVEL = 0.1
 _LEAST_DOUBT, _LINE_DOUBT = 0.008, 0.02
@@ -48,13 +49,23 @@ def _pooled(stack: Array, missing: Array | None, kind: str, runner: Runner) -> N
         return None
     seen, gaps = sampled[live].astype(np.float64, copy=False), None if gaps is None else gaps[live]
     matrix = flat(bridged(seen, spiky := spikes(seen)))
+    scale = np.zeros(len(rows))
+    if matrix.shape[1] <= SHORT and kind in ("auto", "white"):
+        matrix = matrix - matrix.mean(axis=1, keepdims=True)
+        size = np.abs(matrix).max() or 1
+        rank, variance = bulk_of(
+            Decomposition(matrix / size, width=SHORT).energies, len(live), matrix.shape[1]
+        )
+        if 3 * rank >= min(matrix.shape) or variance < _ROUNDING:
+            return None
+        scale[live] = size * math.sqrt(variance)
+        return NoiseModel(scale.reshape(form), np.full(form, math.hypot(_LINE_DOUBT, matrix.size**-0.5)))
     if (rest := remainder(matrix, gaps)) is None:
         return None
     levels, agree = _steadied(rest.levels, counts[live])
     # The more components show, the more are hidden in the bulk, where they pass for noise.
     hidden = _HIDDEN * rest.loadings.shape[1] / min(matrix.shape)
     doubt = math.hypot(_LEAST_DOUBT, hidden, rest.excess - 1, (2 * counts.sum()) ** -0.5)
-    scale = np.zeros(len(rows))
     if kind in ("auto", "white") and abs(rest.excess - 1) < _WHITE:
         scale[live] = levels
         return NoiseModel(scale.reshape(form), np.full(form, doubt))

@@ -15,7 +15,7 @@ _LEAST_SCORE = 0.5
 """Without a known rank, a component is kept if its scores have this many noise variances."""
 _LEAST_VARIANCE = 0.05
 _DRAWN_ROWS = 64
-_ROWS_PER_FALSE_FEATURE = 100
+_ROWS_PER_FALSE_FEATURE = 1000
 _LOOSE = 1e-9
 """The precision of a row's offset, about which nothing is assumed."""
 

@@ -18,6 +18,7 @@ _ORDERED_ITEMS = 32
 _MOST_BEND = 2.0
 """Of smooth scores' second differences, over those of the noise."""
 _LEAST_SPREAD = 1.5
+_MOST_MOVED = 2.5
 SHOWN = 8
 _FADING = 0.1
 
@@ -71,7 +72,8 @@ def _shrunk(scores: Array, dimensions: Array, choices: Choices) -> Array:
     """Scores of unit noise, on components that were fitted in so many dimensions."""
     count, energies = len(scores), np.vecdot(scores.T, scores.T)
     shares = spiked_share(energies, count - 1, dimensions)
-    shrunk: Array = scores * shares
+    # Efron and Morris's limited translation: an item with an unusual score keeps most of it.
+    shrunk: Array = scores - (scores * (1 - shares)).clip(-_MOST_MOVED, _MOST_MOVED)
     if (smooth := choices.once("smooth scores", lambda: _are_smooth(scores))).any():
         series = Whitened(scores[:, smooth].T[:, None, None])
         change = choices.removed("scores", SureShrink(), series, Setting((count,), shifts=4), SERIAL)

@@ -98,7 +98,7 @@ def remainder(matrix: Array, gaps: Array | None) -> Remainder | None:
     if not (units * size > _LEAST_LEVEL * np.abs(matrix).max(axis=1)).all():
         return None
     # Errors in the rows' units widen the bulk, so they are taken as equal, or else are measured twice.
-    if np.std(np.log(units)) < _ALIKE:
+    if np.std(np.log(units)) < math.hypot(_ALIKE, matrix.shape[1] ** -0.5):
         return _beyond(matrix, np.full_like(units, np.median(units) * size), places, gaps)
     first = _beyond(matrix, units * size, places, gaps)
     return first and _beyond(matrix, first.levels, places, gaps)
@@ -133,7 +133,7 @@ def _beyond(matrix: Array, units: Array, places: Array, gaps: Array | None) -> R
         np.where(shows, x * units, np.minimum(np.median(x * units), units)) for x in (rough, spreads)
     )
     # The root mean square is the more exact, as long as it shows nothing that the steps do not.
-    excess = math.sqrt(np.mean(np.square(spreads / levels)))
+    excess = float(np.linalg.norm(spreads / units) / np.linalg.norm(levels / units))
     levels *= np.interp(excess, (0.9, 1.01, 1.02), (0.9, 1.01, 1))
     matrix *= units[:, None]
     return Remainder(loadings, units, matrix, left, levels, spreads, excess)

@@ -22,6 +22,7 @@ from suredenoise.methods.joint.projection import projected
 from suredenoise.result import Components
 
 _COARSE_CELL = 8
+_TALL = 4.0
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,8 @@ def removed_together(
     items: Items, principal: Principal, method: Method, choices: Choices, runner: Runner
 ) -> tuple[Array, Components]:
     """What to remove from the items, and the components that were found."""
-    scores, residual, inflation = _without_outliers(items, principal, choices)
-    rows, mask = choices.once("own", lambda: _own(items, residual, inflation))
+    scores, residual, inflation, places = _without_outliers(items, principal, choices)
+    rows, mask = choices.once("own", lambda: _own(items, residual, inflation, places))
     values, loadings = items.values, principal.loadings
     if len(rows):
         values = values.copy()
@@ -66,15 +67,18 @@ def removed_together(
         apart = choices.removed(
             "apart", method, items.rows(rows), items.setting_for(len(rows)), runner.during(share, 1)
         )
-        removed[rows] = with_own_features(removed[rows], items.unwhitened(apart), mask)
+        apart = items.unwhitened(apart)
+        # A feature far above the noise loses less by keeping some noise than by a threshold's bias.
+        apart *= 0.5 + 0.5 * _TALL**2 / (np.square(apart - removed[rows]) + _TALL**2)
+        removed[rows] = with_own_features(removed[rows], apart, mask)
     strengths = np.sqrt(principal.energies / choices.once("edge", lambda: items.bulk.edge))
     return removed, Components("whole", loadings.shape[1], basis, strengths)
 
 
 def _without_outliers(
     items: Items, principal: Principal, choices: Choices
-) -> tuple[Array | None, Array, Array]:
-    """The residual from components that no single item has set, and each row's variance in it.
+) -> tuple[Array | None, Array, Array, Array]:
+    """The residual from components that no single item has set, and its variance by row and by place.
 
     First come the scores on those components, if they are not the principal ones.
     """
@@ -83,7 +87,7 @@ def _without_outliers(
     outliers = choices.once("outliers", lambda: _outliers(loadings, leverage))
     scores, inflation = None, 1 - leverage - 1 / count
     if not outliers.any():
-        explained = loadings @ (loadings.T @ centred)
+        explained, basis = loadings @ (mixes := loadings.T @ centred), unit_columns(mixes.T)
     else:
         usual = (~outliers).astype(centred.dtype)
         inside = (loadings - usual @ loadings / usual.sum()) * usual[:, None]
@@ -97,7 +101,8 @@ def _without_outliers(
         leverage = np.square(scores) @ (1 / parts.energies[:rank]) + 1 / usual.sum()
         inflation = np.where(outliers, 1 + leverage, 1 - leverage)
     residual = np.subtract(centred, explained, out=explained).reshape(items.values.shape)
-    return scores, residual, inflation.clip(0.05).astype(residual.dtype)
+    places = (1 - np.vecdot(basis, basis)).clip(0.2).reshape(residual.shape[1:])
+    return scores, residual, inflation.clip(0.05).astype(residual.dtype), places
 
 
 def _outliers(loadings: Array, leverage: Array) -> Array:
@@ -112,8 +117,8 @@ def _outliers(loadings: Array, leverage: Array) -> Array:
     return outliers
 
 
-def _own(items: Items, residual: Array, inflation: Array) -> tuple[Array, Array]:
-    levels, drawn = spread(inflation, residual), items.drawn
+def _own(items: Items, residual: Array, inflation: Array, places: Array) -> tuple[Array, Array]:
+    levels, drawn = spread(inflation, residual) * places, items.drawn
     if items.variance is not None and drawn is not None:
         # The other rows' noise reaches the residual through the components.
         local = np.maximum(items.variance, 0.5)

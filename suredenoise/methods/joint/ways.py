@@ -24,6 +24,10 @@ _WINDOW_VALUES = 2**16
 _LEAST_WINDOW = 256
 _JUDGED_VALUES = 2**18
 _JUDGED_ROWS = 12
+_WILD = 1e13
+"""Times the noise's edge. Beside a component so strong, rounding hides the others."""
+_STEPS, _WHITE_STEP = 256, 0.954
+"""How many steps of a row are looked at, and the median step of unit white noise."""
 _LOCAL_RANK = 4
 """With fewer components than this in all, windows have nothing to save."""
 _WORTH = {"apart": 1.0, "whole": 1.05, "windows": 1.2}
@@ -48,6 +52,8 @@ def window_side(shape: Shape, rows: int) -> int:
 
 
 def best_way(items: Items, principal: Principal) -> Way:
+    if principal.energies[0] > _WILD * items.bulk.edge or _share_their_noise(items, principal):
+        return "apart"
     count, space = len(items.values), items.values.shape[2:]
     side = window_side(space, count)
     window = math.prod(min(side, length) for length in space)
@@ -80,6 +86,19 @@ def best_way(items: Items, principal: Principal) -> Way:
     # A wrong noise level shifts all alike, even below zero.
     lift = max(0.02 * sum(part.values.size for part in parts) - min(risks.values()), 0)
     return min(risks, key=lambda way: (risks[way] + lift) * _WORTH[way])
+
+
+def _share_their_noise(items: Items, principal: Principal) -> bool:
+    """Whether taking off the mean item takes much of the noise too. Only apart would that be removed."""
+
+    def step(rows: Array) -> float:
+        stride = items.size // _STEPS + 1
+        rows = flat(rows)[:: len(rows) // _JUDGED_ROWS + 1]
+        return float(np.median(np.abs(rows[:, 1::stride] - rows[:, :-1:stride])))
+
+    noise = _WHITE_STEP if items.drawn is None else step(items.drawn)
+    independent = noise * math.sqrt(1 - 1 / len(items.values))
+    return step(principal.centred) < 0.7 * independent and step(items.values) > 0.85 * noise
 
 
 def _together(way: Way, part: Items, principal: Principal, fitted_on: Items) -> _Trial:
