@@ -137,7 +137,8 @@ class Result:
             lines["joint"] = "the items share too little, so each was denoised on its own"
         elif self.joint:
             where = ", in a typical window" if self.joint == "windows" else ""
-            lines["joint"] = f"the items share a mean and {self.components} component(s){where}"
+            noun = "component" if self.components == 1 else "components"
+            lines["joint"] = f"the items share a mean and {self.components} {noun}{where}"
         if self.risk and self.risk_interval and self.gain is not None:
             low, high = map(math.sqrt, self.risk_interval)
             left = f"about {math.sqrt(self.risk):.3g} rms is left (95%: {low:.3g} to {high:.3g})"

@@ -1,6 +1,7 @@
 """Denoising the shared components, and projecting the items on them."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,7 +19,9 @@ _ORDERED_ITEMS = 32
 _MOST_BEND = 2.0
 """Of smooth scores' second differences, over those of the noise."""
 _LEAST_SPREAD = 1.5
-_MOST_MOVED = 2.5
+_UNUSUAL = 3.0
+"""A score, over the root mean square of its component's."""
+_ITEMS_PER_SHIFTED = 4
 SHOWN = 8
 _FADING = 0.1
 
@@ -31,7 +34,7 @@ def projected(
     loadings = with_mean(loadings)
     turn = _detail_axes((loadings.T @ matrix).reshape(-1, *values.shape[1:]))
     mixes = items.mixed(loadings @ turn, values)
-    removed = choices.removed("components", method, mixes, items.setting_for(len(mixes.values)), runner)
+    removed = choices.removed("components", method, mixes, _setting(items, method, len(turn)), runner)
     denoised, removed = (turn @ flat(items.unwhitened(stack)) for stack in (mixes.values - removed, removed))
     # The ridge lets a component fade out where the method has left next to nothing of it.
     kept = denoised[1:].astype(np.float64)
@@ -54,6 +57,17 @@ def projected(
     return estimate, shown(items, basis[:SHOWN])
 
 
+def _setting(items: Items, method: Method, mixes: int) -> Setting:
+    """A few component images serve all the items, so a rule can afford two shifts for them."""
+    setting = items.setting_for(mixes)
+    is_cheap = (
+        setting.shifts == 1 and len(setting.shape) > 1 and _ITEMS_PER_SHIFTED * mixes <= len(items.values)
+    )
+    if is_cheap and (transform := method.transform(setting)):
+        return replace(setting, shifts=2, wavelet=transform.wavelet)
+    return setting
+
+
 def shown(items: Items, components: Array) -> Array:
     """Components in rows, as the caller sees them: shaped like an item, and of unit norm."""
     components = components * (1 if items.places is None else flat(items.places))
@@ -73,7 +87,8 @@ def _shrunk(scores: Array, dimensions: Array, choices: Choices) -> Array:
     count, energies = len(scores), np.vecdot(scores.T, scores.T)
     shares = spiked_share(energies, count - 1, dimensions)
     # Efron and Morris's limited translation: an item with an unusual score keeps most of it.
-    shrunk: Array = scores - (scores * (1 - shares)).clip(-_MOST_MOVED, _MOST_MOVED)
+    usual = _UNUSUAL * np.sqrt(energies / count)
+    shrunk: Array = scores - (1 - shares) * scores.clip(-usual, usual)
     if (smooth := choices.once("smooth scores", lambda: _are_smooth(scores))).any():
         series = Whitened(scores[:, smooth].T[:, None, None])
         change = choices.removed("scores", SureShrink(), series, Setting((count,), shifts=4), SERIAL)
