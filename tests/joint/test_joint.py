@@ -167,7 +167,7 @@ def test_any_small_set_comes_back_finite_and_keeps_its_constant_rows(count, spac
     observed[1].flat[3] = {"huge": -1e30, "gaps": np.nan}.get(flaw, observed[1].flat[3])
     result = together(observed, axes=tuple(range(1, observed.ndim)))
     np.testing.assert_array_equal(np.isfinite(result.data), np.isfinite(observed))
-    assert np.isfinite(result.risk)
+    assert np.isfinite(result.risk) if np.any(result.noise.sigma) else not result.risk
     if flaw == "constant":
         np.testing.assert_array_equal(result.data[0], 2)
 
