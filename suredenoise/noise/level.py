@@ -110,7 +110,7 @@ class Level:
     def over(self, x: Array, dtype: np.dtype[Any]) -> Array:
         """The relative variance of each sample of ``(rows, pieces, *plane)``."""
         if self.follows_intensity.any():
-            variance = self._of_u(_averaged(self._u(x, dtype), self.radius))
+            variance = self._of_u(averaged(self._u(x, dtype), self.radius))
         else:
             variance = np.empty(x.shape, dtype)
             variance[...] = spread(self.parabola[:, 0], x)
@@ -177,7 +177,7 @@ def _window_sums(x: Array, radius: int, axis: int) -> Array:
     return sums.astype(x.dtype, copy=False).swapaxes(axis, -1)
 
 
-def _averaged(u: Array, radius: Array) -> Array:
+def averaged(u: Array, radius: Array) -> Array:
     """Each row's means over windows of its own radius, which need not be whole."""
     for whole in np.unique(radius[radius > 0].astype(int)):
         rows = np.flatnonzero((radius > 0) & (radius.astype(int) == whole))

@@ -57,6 +57,10 @@ class NoiseModel:
     scores: Array | None = None
     """The score and the weight of each of the `candidates`."""
     serves_any_channels: bool = False
+    is_rician: bool = False
+    """Whether the data are magnitudes. `scale` is then the sigma of the real and of the imaginary part."""
+    is_mosaic: bool = False
+    """Whether the channels are the four filters of a raw colour mosaic, in reading order."""
 
     @staticmethod
     def poisson(gain: float, read_sigma: float = 0.0, baseline: float = 0.0) -> "NoiseModel":
@@ -108,7 +112,9 @@ class NoiseModel:
 
     @property
     def kind(self) -> str:
-        """``"white"``, ``"colored"``, ``"poisson"`` or ``"uneven"``. The last two may have a `spectrum`."""
+        """``"white"``, ``"colored"``, or with any `spectrum`: ``"poisson"``, ``"uneven"``, ``"rician"``."""
+        if self.is_rician:
+            return "rician"
         if self.level is None:
             return "white" if self.spectrum is None else "colored"
         return "uneven" if self.level.follows_position.any() else "poisson"
@@ -303,12 +309,23 @@ class NoiseModel:
             level=own if own and own.is_used.any() else None,
             notes=tuple(note for note in self.notes if note in noted or note not in self.noted),
             noted=noted,
+            is_rician=self.is_rician,
             **parts,
         )
 
+    def for_mosaic(self) -> "NoiseModel":
+        """A model of one channel, such as a dark frame gives, for each of a mosaic's four."""
+        if self.scale.shape[1] > 1 or self.serves_any_channels:
+            return self
+        scale, uncertainty = (
+            each.repeat(4, axis=1) for each in (self.scale * self._share**0.5, self.uncertainty)
+        )
+        level = self.level and self.level.map(lambda part: part.repeat(4, axis=0))
+        return NoiseModel(scale, uncertainty, np.tile(cosine_basis(4), (len(scale), 1, 1)), level=level)
+
     def lit_by(self, stack: Array) -> "NoiseModel":
         """The same noise, with the `sigma` that it has at the intensities of other data."""
-        if self.level is None:
+        if self.level is None or self.is_rician:
             return self
         seen = as_planes(sample(stack, 2**14, 32))
         level = self.level.for_other_data(self.scale.ravel(), seen)

@@ -65,5 +65,7 @@ def _fields(stored: dict[str, Any]) -> dict[str, Any]:
         names = (field.name for field in fields(Level))
         parts["level"] = Level(*(array(level, n, items * channels, *_LEVEL_WIDTHS.get(n, ())) for n in names))
     parts["noted"] = {note: array(stored["noted"], note, items) > 0 for note in stored["noted"]}
-    parts |= {name: bool(stored[name]) for name in ("is_complex", "serves_any_channels")}
+    parts |= {
+        name: bool(stored[name]) for name in ("is_complex", "serves_any_channels", "is_rician", "is_mosaic")
+    }
     return parts | {"shape": tuple(map(int, stored["shape"])), "notes": tuple(map(str, stored["notes"]))}

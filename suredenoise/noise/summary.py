@@ -40,6 +40,8 @@ def describe(model: Any) -> str:
     if model.level is None:
         return f"{model.kind} noise, {sigma}"
     correlated = "" if model.spectrum is None else "correlated "
+    if model.is_rician:
+        return f"{correlated}Rician noise, {sigma}"
     if _is_line(model):
         return (
             f"{correlated}photon noise, gain {_numbers(model.gain)}, offset {_numbers(model.offset)}, {sigma}"

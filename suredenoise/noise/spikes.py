@@ -1,0 +1,181 @@
+"""Spikes: samples that the noise cannot explain, and that are sharper than the data's own features.
+
+Arrays are ``(rows, pieces, *plane)``, with a plane of one or two axes.
+"""
+
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from suredenoise.core.arrays import Array, spread
+from suredenoise.core.neighbours import Places, around, median_around, ring
+from suredenoise.noise.runs import sharp_runs
+from suredenoise.noise.tracks import find_tracks
+
+_LIMITS = (3.4, 5.5)
+"""In units of the noise or the texture: for data that is full of spikes, and for data with next to none."""
+_STUCK_LIMIT = 2.0
+_LEAST_STUCK = 3e-4
+_OVER_SHOULDER = 2.0
+"""A star stands less than once as far above its neighbours as they do above theirs."""
+_BY_CHANCE, _TEXTURE_TAIL = 1.1, 2.5
+"""Texture counts once it passes the noise by the first factor. It has more outliers, so it counts more."""
+_MEDIAN_NOISE = 1.08
+"""The deviation of unit noise from the median of eight neighbours."""
+_MOST_ROUNDS = 4
+_SEEN = 2**14
+_LARGEST = 1e30
+_RANKED = np.array([2.23, 1.83, 1.59, 1.41, 1.27, 1.15, 1.04, 0.95, 0.86, 0.79, 0.71, 0.64])
+"""The means of the largest, the second largest and so on of 24 magnitudes of unit noise."""
+
+Variance = Callable[[Array], Array]
+"""The noise's variance at each sample, given the intensities."""
+
+
+@dataclass(frozen=True)
+class Heights:
+    """How far each sample stands from the median of its eight neighbours."""
+
+    values: Array
+    middle: Array
+    height: Array
+
+    @staticmethod
+    def of(x: Array) -> "Heights":
+        values = x.astype(np.result_type(x, np.float32), order="C")
+        middle = median_around(values.clip(-_LARGEST, _LARGEST, out=values))
+        return Heights(values, middle, values - middle)
+
+    def noise(self, variance: Variance) -> Array:
+        """The deviation that noise gives each height.
+
+        Counts have a long upper tail, for which the variance is taken a third of the way up. Where the model
+        finds too little, the heights themselves and the steps of quantisation set a floor.
+        """
+        sizes, middles = (np.sort(_thinned(each)) for each in (np.abs(self.height), self.middle))
+        step = np.where(sizes > 0, sizes, np.inf).min(axis=1)
+        span = middles[:, -1] - middles[:, 0]
+        rounding = 4 * np.finfo(sizes.dtype).eps * np.abs(middles[:, middles.shape[1] // 2])
+        floor = np.max([sizes[:, sizes.shape[1] // 2], np.minimum(step, span / 50) / 2, rounding], axis=0)
+        modelled = _MEDIAN_NOISE * np.sqrt(variance(self.middle + np.maximum(self.height, 0) / 3))
+        floor = np.maximum(floor, 1e-8 * sizes[:, -1]).clip(1e-30)
+        noise: Array = np.maximum(modelled, spread(floor, self.values)).astype(sizes.dtype)
+        return np.broadcast_to(noise, self.values.shape)
+
+
+def find_spikes(x: Array, variance: Variance, shared: Array | None = None) -> Array:
+    """The mask of the spikes in finite data. `shared` is a size of height that is usual at each sample."""
+    if min(x.shape[2:]) < 5:
+        return np.zeros(x.shape, bool)
+    seen = Heights.of(x)
+    noise = seen.noise(variance)
+    noise = noise if shared is None else np.maximum(noise, shared)
+    if x.ndim == 3:
+        return sharp_runs(seen.values, seen.middle, noise)
+    found, ground = find_tracks(seen.values, seen.middle, noise)
+    if found.any():
+        seen.values[found] = ground
+        seen = Heights.of(seen.values)
+    # Spikes that lie close together hide each other, so those that are found make way for the next round.
+    rule = None
+    for _ in range(_MOST_ROUNDS):
+        points = _Points.of(seen, noise, found)
+        rule = rule or _Rule.of(points, x.shape)
+        new = rule.picks(points)
+        places = tuple(at[new] for at in points.places)
+        found[places] = True
+        if not (around(np.abs(seen.height), places, ring(1, 2)) > 4 * noise[places][:, None]).any():
+            break
+        seen.values[places] = seen.middle[places]
+        seen = Heights.of(seen.values)
+    return found
+
+
+def _thinned(x: Array) -> Array:
+    rows = x.reshape(len(x), -1)
+    return rows[:, :: rows.shape[1] // _SEEN | 1]
+
+
+@dataclass(frozen=True)
+class _Points:
+    """The pixels that may be spikes, with what lies around each."""
+
+    places: Places
+    values: Array
+    is_up: Array
+    size: Array
+    noise: Array
+    texture: Array
+    """The sizes of the 24 nearest heights, largest first, each as the noise level that it would stand for."""
+    lead: Array
+    """How far the pixel is past all but two of its neighbours. The corner of a shape is not."""
+    shoulder: Array
+    """How far the nearest neighbours stand out from the next, in the pixel's own direction."""
+
+    @staticmethod
+    def of(seen: Heights, noise: Array, found: Array) -> "_Points":
+        sizes = np.abs(seen.height)
+        places = np.nonzero((sizes > _STUCK_LIMIT * noise) & ~found)
+        values, sign = seen.values[places], np.sign(seen.height[places])
+        texture = np.sort(around(sizes, places, ring(1, 2)))[:, : -len(_RANKED) - 1 : -1] / _RANKED
+        near, far = (np.sort(around(seen.values, places, ring(n, n)) * sign[:, None]) for n in (1, 2))
+        shoulder = seen.middle[places] * sign - far[:, 7:9].mean(axis=1)
+        lead = values * sign - near[:, -3]
+        return _Points(places, values, sign > 0, sizes[places], noise[places], texture, lead, shoulder)
+
+    def scores(self, rank: Array | int) -> Array:
+        """Heights over the noise and the texture, passing over the `rank` largest heights nearby."""
+        texture = self.texture[np.arange(len(self.size)), rank]
+        scale = self.noise + _TEXTURE_TAIL * np.maximum(texture - _BY_CHANCE * self.noise, 0)
+        scores: Array = np.minimum(self.size, self.lead + self.noise) / scale
+        return scores
+
+
+@dataclass(frozen=True)
+class _Rule:
+    """What makes a pixel a spike in each row. The more spikes a row plainly has, the less doubt it takes."""
+
+    rank: Array
+    limit: Array
+    stuck: Array
+    """For each row, the one value that its dead pixels have, and that of its hot ones; or NaN."""
+
+    @staticmethod
+    def of(points: _Points, shape: tuple[int, ...]) -> "_Rule":
+        rows, size = points.places[0], math.prod(shape[1:])
+        bare, stuck = points.scores(len(_RANKED) - 1), np.full((shape[0], 2), np.nan)
+        for row, (start, stop) in enumerate(itertools.pairwise(np.searchsorted(rows, range(shape[0] + 1)))):
+            for side, is_up in enumerate((False, True)):
+                plain = (bare[start:stop] > 4) & (points.is_up[start:stop] == is_up)
+                stuck[row, side] = _stuck_value(points.values[start:stop][plain], size)
+        is_loose = ~(points.values[:, None] == stuck[rows]).any(axis=1)
+
+        def share(which: Array) -> Array:
+            return np.bincount(rows[which & is_loose], minlength=shape[0]) / size
+
+        # A line has four more pixels among the 24, and a cosmic ray two. Other spikes come on top of that.
+        nearby = 24 * share(bare > 3 * _LIMITS[1])
+        rank = np.minimum(2 + 2 * nearby, len(_RANKED) - 1).astype(int)
+        scores = points.scores(rank[rows])
+        faint = share((scores > _LIMITS[1]) & (scores < 2 * _LIMITS[1]))
+        return _Rule(rank, np.clip(0.5 + np.sqrt(-2 * np.log(faint + 1e-12)), *_LIMITS), stuck)
+
+    def picks(self, points: _Points) -> Array:
+        rows = points.places[0]
+        is_sharp = points.size > _OVER_SHOULDER * points.shoulder
+        is_stuck = (points.values[:, None] == self.stuck[rows]).any(axis=1) & (points.lead > 0)
+        picks: Array = is_stuck | (is_sharp & (points.scores(self.rank[rows]) > self.limit[rows]))
+        return picks
+
+
+def _stuck_value(values: Array, size: int) -> float:
+    """The value that far more spikes have than any other, or NaN."""
+    least = max(_LEAST_STUCK * size, 6)
+    if len(values) < least:
+        return math.nan
+    distinct, counts = np.unique(values, return_counts=True)
+    second, most = np.sort(np.append(counts, 0))[-2:]
+    return float(distinct[counts.argmax()]) if most >= max(least, 5 * second) else math.nan
