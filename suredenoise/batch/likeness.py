@@ -14,7 +14,7 @@ from suredenoise.batch.single import read_input
 from suredenoise.io import FileError, Record
 
 _LEAST_FILES, _MOST_FILES = 6, 24
-_MOST_BYTES = 2**22
+_MOST_SAMPLES = 2**22
 """Of all the files that are tried, which are read a second time."""
 
 
@@ -43,10 +43,14 @@ def joint_advice(tasks: list[Task], settings: Settings) -> str | None:
 def _sample(tasks: list[Task], settings: Settings) -> dict[Task, Record]:
     """Files from all over the batch."""
     spread = np.linspace(0, len(tasks) - 1, min(len(tasks), _MOST_FILES)).astype(int)
-    sizes = {tasks[at]: tasks[at].source.stat().st_size for at in spread if tasks[at].source.is_file()}
-    count = min(len(sizes), _MOST_BYTES // max([1, *sizes.values()]))
-    records = {}
-    for task in list(sizes)[: count if count >= _LEAST_FILES else 0]:
+    records, samples = {}, 0
+    for task in (tasks[at] for at in spread):
+        if not task.source.is_file() or task.source.stat().st_size > _MOST_SAMPLES / _LEAST_FILES:
+            continue
         with suppress(FileError):  # such as the notes that are kept beside the data
-            records[task] = read_input(task.source, settings.table)
+            record = read_input(task.source, settings.table)
+            samples += sum(part.data.size for part in record.parts)
+            if samples > _MOST_SAMPLES * min((len(records) + 1) / _LEAST_FILES, 1):
+                break
+            records[task] = record
     return records

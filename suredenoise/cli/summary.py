@@ -14,9 +14,9 @@ _MOST_LISTED = 8
 _LONGEST_LIST = 140
 
 
-def _listed(names: Sequence[str], most: int = _MOST_LISTED) -> str:
+def _listed(names: Sequence[str]) -> str:
     """The first name, and as many more as make a short line."""
-    lengths = itertools.accumulate(len(name) + 2 for name in names[:most])
+    lengths = itertools.accumulate(len(name) + 2 for name in names[:_MOST_LISTED])
     count = max(sum(length <= _LONGEST_LIST for length in lengths), 1)
     return ", ".join(names[:count]) + (f" and {len(names) - count:,} more" if len(names) > count else "")
 
@@ -106,6 +106,6 @@ def warnings(outcomes: list[Outcome]) -> Iterator[str]:
         yield f"note: {note}" + (f" ({which})" if len(outcomes) > 1 else "")
     failed = [outcome for outcome in outcomes if outcome.status == "failed"]
     if len(failed) > 1 and len({outcome.error for outcome in outcomes if outcome.status != "ignored"}) == 1:
-        yield f"error: {_listed([outcome.input for outcome in failed], 3)}: {failed[0].error}"
+        yield f"error: {_listed([outcome.input for outcome in failed])}: {failed[0].error}"
     else:
         yield from (f"error: {outcome.input}: {outcome.error}" for outcome in failed)
