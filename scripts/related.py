@@ -83,7 +83,7 @@ def related(data):
     return table(["Gain in dB", *SETS], [list(map(str, row)) for row in zip(labels, *columns, strict=True)])
 
 
-def diffusion(data):
+def diffusion(data, **options):
     """The truth is a tensor fit of a real scan, with Rician noise of sigma 20."""
     import nibabel
     from dipy.core.gradients import gradient_table
@@ -97,7 +97,9 @@ def diffusion(data):
     clean = fit.predict(gradients, S0=fit.S0_hat)
     real, imaginary = np.random.default_rng(0).normal(0, 20, (2, *clean.shape))
     noisy, rows = np.hypot(clean + real, imaginary), []
-    for label, denoiser in ({"The input": np.copy, "DIPY's `mppca`": mppca} | ours(axes=(0, 1, 2))).items():
+    for label, denoiser in (
+        {"The input": np.copy, "DIPY's `mppca`": mppca} | ours(axes=(0, 1, 2), **options)
+    ).items():
         denoised, (took,) = denoiser(noisy), seconds(partial(denoiser, noisy), repeats=3)
         errors = mse(denoised, clean) ** 0.5, mse(model.fit(denoised).fa, fit.fa) ** 0.5
         rows.append([label, f"{errors[0]:.2f}", f"{errors[1]:.4f}", f"{1000 * took:.0f}"])

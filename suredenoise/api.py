@@ -15,9 +15,11 @@ from suredenoise.engine import memory
 from suredenoise.engine.arguments import Call, check
 from suredenoise.engine.hint import joint_hint
 from suredenoise.engine.job import Job
+from suredenoise.engine.mosaic import mosaic_planes
 from suredenoise.engine.pipeline import Account
 from suredenoise.engine.reporting import presented, report, untouched
 from suredenoise.engine.selection import settled
+from suredenoise.engine.source import plain
 from suredenoise.engine.tasks import RunInto, require_tiles
 from suredenoise.methods import Method
 from suredenoise.noise import NoiseModel
@@ -37,6 +39,7 @@ def denoise(
     axes: Any = None,
     channel_axis: int | str | None = None,
     joint: bool = False,
+    despike: bool = False,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Any:
@@ -55,7 +58,8 @@ def denoise(
         The standard deviation of white noise in the data's units: a number, one for each channel or item, or
         one for each sample. By default the noise is estimated.
     noise
-        ``"auto"``, ``"white"``, ``"colored"``, ``"poisson"``, or a model from `estimate_noise`.
+        ``"auto"``, ``"white"``, ``"colored"``, ``"poisson"``, ``"uneven"``, ``"rician"`` for magnitude
+        MRI, or a model from `estimate_noise`.
     wavelet, levels
         A discrete PyWavelets wavelet, and the depth. `None` picks for the data's size and dimension, and
         ``wavelet="auto"`` picks by SURE.
@@ -71,6 +75,8 @@ def denoise(
     joint
         The items and channels are related, as a set of spectra or the bands of a cube are: denoise them
         together. Each result then depends on the others.
+    despike
+        First replace hot and dead pixels, cosmic rays and dropouts by what their neighbours suggest.
     workers
         Threads; by default the cores that the process may use. It never changes the result.
     progress
@@ -91,7 +97,9 @@ def denoise(
     True
     """
     transform = wavelet, levels, mode, shifts
-    call = check(data, method, sigma, noise, *transform, axes, channel_axis, workers, progress, joint)
+    call = check(
+        data, method, sigma, noise, *transform, axes, channel_axis, workers, progress, joint, despike
+    )
     return _run(call)[0]
 
 
@@ -108,6 +116,7 @@ def analyze(
     axes: Any = None,
     channel_axis: int | str | None = None,
     joint: bool = False,
+    despike: bool = False,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Result:
@@ -123,17 +132,21 @@ def analyze(
     True
     """
     transform = wavelet, levels, mode, shifts
-    call = check(data, method, sigma, noise, *transform, axes, channel_axis, workers, progress, joint, True)
+    call = check(
+        data, method, sigma, noise, *transform, axes, channel_axis, workers, progress, joint, despike, True
+    )
     denoised, job, account = _run(call)
     if account is None:
         return untouched(denoised, job)
-    result = report(denoised, job, account)
+    result = report(denoised, job, account, call.contents.is_lazy)
     return replace(result, notes=result.notes + call.contents.notes + joint_hint(job, call.source, account))
 
 
 def analyze_each(stack: Any, method: str | Method, **options: Any) -> list[Result]:
     """What `analyze` gives for each entry along the first axis of an array, which is an axis of items."""
     call = check(stack, method, **options, with_account=True)
+    if call.job.is_mosaic is None and len(set(mosaic_planes(call.job, plain(stack)))) > 1:
+        raise ValueError("some of the entries are raw colour mosaics, and others are not")
     denoised, job, account = _run(call)
     layout, count = job.layout, len(stack)
     if account is None or layout.item_axes[:1] != (0,):
@@ -141,7 +154,7 @@ def analyze_each(stack: Any, method: str | Method, **options: Any) -> list[Resul
     channel = None if layout.channel_axis is None else layout.channel_axis - 1
     one = replace(job, layout=Layout(layout.shape[1:], tuple(a - 1 for a in layout.space_axes), channel))
     step = len(account.tally.count) // count
-    parts = (account.for_items(slice(at * step, (at + 1) * step), layout) for at in range(count))
+    parts = (account.for_items(slice(at * step, (at + 1) * step), job) for at in range(count))
     return [report(values, one, part) for values, part in zip(denoised, parts, strict=True)]
 
 
@@ -164,11 +177,12 @@ def estimate_noise(
     >>> model.kind, round(model.sigma)
     ('white', 5)
     """
-    call = check(data, noise=noise, axes=axes, channel_axis=channel_axis, workers=workers)
+    call = check(data, noise=noise, axes=axes, channel_axis=channel_axis, workers=workers, with_account=True)
     if not call.job.layout.space:
         raise ValueError(f"data needs an axis of {SHORTEST_AXIS} or more samples to show its noise")
     driver = _graphs() if is_dask(call.source.values) else memory
-    return presented(driver.fit_noise_model(call.job, call.source, call.runner), call.job)
+    job = settled(call)
+    return presented(driver.fit_noise_model(job, call.source, call.runner), job)
 
 
 def analyze_into(
@@ -190,7 +204,7 @@ def analyze_into(
     out = stage(job.layout.shape, job.dtype)
     account = run_into(out, job, call.source, call.runner)
     assert account is not None
-    return report(out.array(), job, account)
+    return report(out.array(), job, account, is_lazy=True)
 
 
 def _run(call: Call) -> tuple[Any, Job, Account | None]:

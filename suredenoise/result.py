@@ -98,6 +98,9 @@ class Result:
         `None` where there are none, or the data was cut into several blocks.
     singular_values
         The leading ones, in units of the largest that the noise alone would give.
+    spikes
+        With ``despike=True``, the boolean mask of the samples that were replaced. Of a data frame it covers
+        the measured series. For lazy data it is lazy too, with ``sum()`` and ``nonzero()``.
     """
 
     data: Any
@@ -119,6 +122,7 @@ class Result:
     components: int | None = None
     basis: Any = None
     singular_values: Any = None
+    spikes: Any = None
 
     @property
     def gain(self) -> float | None:
@@ -139,6 +143,12 @@ class Result:
             where = ", in a typical window" if self.joint == "windows" else ""
             noun = "component" if self.components == 1 else "components"
             lines["joint"] = f"the items share a mean and {self.components} {noun}{where}"
+        if self.spikes is not None:
+            count = int(self.spikes.sum())
+            share = f"{100 * count / self.spikes.size:.2g}%"
+            lines["spikes"] = (
+                f"{count:,} of the samples ({share}) were replaced" if count else "none were found"
+            )
         if self.risk and self.risk_interval and self.gain is not None:
             low, high = map(math.sqrt, self.risk_interval)
             left = f"about {math.sqrt(self.risk):.3g} rms is left (95%: {low:.3g} to {high:.3g})"

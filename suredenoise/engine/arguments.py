@@ -1,14 +1,15 @@
 """Checking the caller's arguments, and turning them into a job."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from suredenoise.core import mosaic
 from suredenoise.core.arrays import Array
 from suredenoise.core.containers import Contents, output_dtype, unwrap
-from suredenoise.core.layout import Layout, choose_layout
+from suredenoise.core.layout import SHORTEST_AXIS, Layout, choose_layout
 from suredenoise.core.threads import Progress, Runner, available_cores
 from suredenoise.engine.job import Job
 from suredenoise.engine.source import Source
@@ -42,6 +43,7 @@ def check(
     workers: Any = None,
     progress: Progress | None = None,
     joint: Any = False,
+    despike: Any = False,
     with_account: bool = False,
 ) -> Call:
     contents = unwrap(data, axes=axes)
@@ -69,6 +71,8 @@ def check(
     job = Job(
         Joint(method) if joint else method, layout, setting, noise, per_row, dtype, with_account, bool(joint)
     )
+    _check_magnitudes(job, per_sample is not None)
+    job = _with_mosaic(replace(job, despikes=_flag(despike, "despike")))
     if layout.space:
         job.method.check(setting)
     if progress is not None and not callable(progress):
@@ -85,10 +89,34 @@ def _count(value: Any, argument: str, alternative: str) -> int:
     return int(value)
 
 
+def _flag(value: Any, argument: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{argument} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def _with_mosaic(job: Job) -> Job:
+    """Leave it to the values whether grey images are mosaics, unless the noise model settles that."""
+    space = job.layout.space
+    is_grey = len(space) > 1 and job.layout.channels == 1 and not job.setting.is_complex
+    if not is_grey or min(space[-2:]) < SHORTEST_AXIS or job.noise_kind == "rician":
+        return job
+    if isinstance(job.noise, NoiseModel) and job.noise.is_mosaic:
+        return job.as_mosaic()
+    return replace(job, is_mosaic=None) if min(space[-2:]) >= mosaic.LEAST_SIDE else job
+
+
+def _check_magnitudes(job: Job, has_map: bool) -> None:
+    if job.noise_kind == "rician" and job.setting.is_complex:
+        raise ValueError(
+            "noise='rician' is for magnitudes: complex data has no floor, so leave noise at 'auto'"
+        )
+    if job.noise_kind == "rician" and has_map:
+        raise ValueError("noise='rician' takes one sigma for each item and channel, not one for each sample")
+
+
 def _check_joint(joint: Any, layout: Layout) -> None:
-    if not isinstance(joint, bool | np.bool_):
-        raise TypeError(f"joint must be True or False, not {joint!r}")
-    if joint and layout.space and math.prod(layout.row_shape) < 2:
+    if _flag(joint, "joint") and layout.space and math.prod(layout.row_shape) < 2:
         raise ValueError(
             f"joint needs several items or channels, but data of shape {layout.shape} is denoised as one: "
             "give the axes that lie within an item, such as axes=-1 for a spectrum in each row"
@@ -99,8 +127,10 @@ def _check_noise(noise: Any, has_sigma: bool) -> None:
     if not isinstance(noise, NoiseModel) and not (isinstance(noise, str) and noise in KINDS):
         error = ValueError if isinstance(noise, str) else TypeError
         raise error(f"unknown noise {noise!r}: use one of {', '.join(KINDS)}, or a model from estimate_noise")
-    if has_sigma and noise not in ("auto", "white"):
-        raise ValueError("sigma is the level of white noise: leave it out, or use noise='auto' or 'white'")
+    if has_sigma and noise not in ("auto", "white", "rician"):
+        raise ValueError(
+            "sigma is the level of white noise: leave it out, or use noise='auto', 'white' or 'rician'"
+        )
 
 
 def _split_sigma(contents: Contents, layout: Layout) -> tuple[Array | None, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from suredenoise.core import mosaic
 from suredenoise.core.arrays import LEADING, Array, cut
 from suredenoise.core.gaps import fill_gaps, find_gaps
 from suredenoise.core.geometry import Tile, pool, strips
@@ -16,6 +17,7 @@ from suredenoise.engine.guards import conserve
 from suredenoise.engine.job import Job
 from suredenoise.noise import NoiseModel, Whitened
 from suredenoise.noise.planes import as_planes, from_planes
+from suredenoise.noise.rician import without_floor
 from suredenoise.noise.wild import find_wild
 
 _STRIP_SAMPLES = 2**18
@@ -37,10 +39,15 @@ class Block:
     @staticmethod
     def of(job: Job, values: list[Array], sigmas: list[Array] | None) -> "Block":
         """From one or more regions of one shape, with the caller's axes. They become the stack's pieces."""
-        raw = pool([job.layout.stack(block) for block in values])
+
+        def stack(blocks: list[Array]) -> Array:
+            pieces = pool([job.layout.stack(block) for block in blocks])
+            return mosaic.split(pieces) if job.is_mosaic else pieces
+
+        raw = stack(values)
         missing, sigma = find_gaps(raw), None
         if sigmas is not None:
-            sigma = pool([job.layout.stack(block) for block in sigmas])
+            sigma = stack(sigmas)
             if np.any(sigma < 0):
                 raise ValueError("sigma must be zero or more at every sample")
             if job.setting.is_complex:
@@ -111,6 +118,8 @@ class Block:
             conserve(out, self.filled, fixed, self.unsigned, noise.scale)
         else:
             conserve(out, self.filled, fixed, unsigned, None)
+        if noise.is_rician:
+            _pointwise(lambda part: without_floor(part, noise.scale), [out], runner)
         if fixed is not None:
             np.copyto(out, self.raw, where=fixed)
         return out

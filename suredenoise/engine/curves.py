@@ -42,10 +42,10 @@ def sure_curves(call: Call, item: int) -> list[SureCurve]:
     job = settled(call)
     group = next(group for group in job.groups() if item < group.places.stop)
     _, data, setting = prepare(job, group, call.source.read(job, job.fitted_regions(group)), runner)
-    fit, row = SureShrink().fit(data, setting, runner), (item - group.places.start) * job.layout.channels
+    fit, row = SureShrink().fit(data, setting, runner), (item - group.places.start) * job.channels
     analysis = fit.head_start.take(data)
     assert analysis is not None
-    universal, curves = universal_threshold(math.prod(job.layout.space)), []
+    universal, curves = universal_threshold(math.prod(job.setting.shape)), []
     for band, rows, parameters in zip(
         fit.frame.transform.bands, analysis.bands, fit.parameters(), strict=True
     ):

@@ -19,7 +19,7 @@ def joint_hint(job: Job, source: Source, account: Account) -> tuple[str, ...]:
     """A note if a few places of a few rows have a rank so low that `joint` should halve the error."""
     layout, tally = job.layout, account.tally
     count, size = tally.count.size, math.prod(layout.space)
-    if job.is_joint or count < _LEAST_ROWS or not isinstance(source.values, np.ndarray):
+    if job.is_joint or job.is_mosaic or count < _LEAST_ROWS or not isinstance(source.values, np.ndarray):
         return ()
     rows = np.arange(0, count, math.ceil(count / (_MOST_ROWS * (4 if size <= SHORT else 1))))
     places = np.arange(0, size, math.ceil(size / _PLACES) | 1)

@@ -1,13 +1,14 @@
 """A checked request, and how it is cut into blocks. The cuts depend on the data's shape alone."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from suredenoise.core.arrays import Array, Region
+from suredenoise.core import mosaic
+from suredenoise.core.arrays import Array, Region, Shape
 from suredenoise.core.geometry import Tile, sample_regions, tiles
 from suredenoise.core.layout import Layout
 from suredenoise.core.lazy_array import runs, shape_of
@@ -48,6 +49,28 @@ class Job:
     with_account: bool = False
     is_joint: bool = False
     """Whether the items of a group are denoised together. The method is then a `Joint`."""
+    despikes: bool = False
+    is_mosaic: bool | None = False
+    """`None` until the values have been seen. A mosaic's blocks have four channels of half the size."""
+
+    def as_mosaic(self) -> "Job":
+        """The job for four channels. It is cut as before, so lazy data can be cut before it is seen."""
+        return replace(
+            self,
+            setting=replace(self.setting, shape=mosaic.halved(self.layout.space)),
+            noise=self.noise if isinstance(self.noise, str) else self.noise.for_mosaic(),
+            sigma=None if self.sigma is None else self.sigma.repeat(mosaic.CHANNELS, axis=1),
+            is_mosaic=True,
+        )
+
+    @property
+    def noise_kind(self) -> str:
+        return self.noise if isinstance(self.noise, str) else self.noise.kind
+
+    @property
+    def channels(self) -> int:
+        """Of the blocks."""
+        return mosaic.CHANNELS if self.is_mosaic else self.layout.channels
 
     @property
     def precision(self) -> np.dtype[Any]:
@@ -91,7 +114,15 @@ class Job:
 
     def tiles(self) -> list[Tile]:
         """The tiles of a large item."""
-        return tiles(self.layout.space, self.method.reach(self.setting), self._samples(TILE_BYTES))
+        reach = self.method.reach(replace(self.setting, shape=self.layout.space))
+        steps = tuple(map(math.lcm, reach.alignment, self._periods))
+        return tiles(self.layout.space, replace(reach, alignment=steps), self._samples(TILE_BYTES))
+
+    @property
+    def _periods(self) -> Shape:
+        """Regions start at multiples of these, so that all of a mosaic's start on the same filter."""
+        ndim = len(self.layout.space)
+        return (1,) * (ndim - 2) + (2, 2) if ndim > 1 and self.layout.channels == 1 else (1,) * ndim
 
     def fitted_regions(self, group: Group) -> list[Region]:
         """The part of the caller's array that settles a group's noise model and parameters."""
@@ -102,4 +133,11 @@ class Job:
         side = 8
         while math.prod(min(length, 2 * side) for length in space) <= block and side < max(space):
             side *= 2
-        return [self.layout.region(group.region, region) for region in sample_regions(space, budget, side)]
+        regions = sample_regions(space, budget, side)
+        return [
+            self.layout.region(group.region, tuple(map(_aligned, each, self._periods))) for each in regions
+        ]
+
+
+def _aligned(span: slice, period: int) -> slice:
+    return slice(span.start - span.start % period, span.stop - span.start % period)

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from suredenoise.core.layout import SHORTEST_AXIS
+from suredenoise.engine.despike import spike_mask
 from suredenoise.engine.job import Job
 from suredenoise.engine.pipeline import Account
 from suredenoise.noise import NoiseModel
+from suredenoise.noise.notes import MOSAIC
 from suredenoise.result import Components, Result
 
 _LITTLE_REMOVED = 0.25
@@ -19,10 +21,13 @@ _LITTLE_REMOVED = 0.25
 
 def presented(noise: NoiseModel, job: Job) -> NoiseModel:
     """The model with its values shaped by the caller's axes."""
+    if job.is_mosaic:
+        notes = tuple(dict.fromkeys((MOSAIC, *noise.notes)))
+        return replace(noise, shape=(*job.layout.items, job.channels), notes=notes, is_mosaic=True)
     return replace(noise, shape=job.layout.row_shape, is_complex=job.setting.is_complex)
 
 
-def report(data: Any, job: Job, account: Account) -> Result:
+def report(data: Any, job: Job, account: Account, is_lazy: bool = False) -> Result:
     noise, tally = presented(account.noise, job), account.tally
     counts = tally.count / (1 + job.setting.is_complex)
     samples = max(float(counts.sum()), 1)
@@ -43,7 +48,7 @@ def report(data: Any, job: Job, account: Account) -> Result:
         risk_interval=(low / samples, high / samples) if has_risk else None,
         dof=float(tally.dof.sum()) if has_risk else None,
         bands=tally.shown_bands(noise),
-        removed=math.sqrt(tally.residual.sum() / samples),
+        removed=math.sqrt((tally.residual if account.changed is None else account.changed).sum() / samples),
         item_risks=noise.shown(errors / np.maximum(counts, 1)) if has_risk else None,
         missing=math.prod(job.layout.shape) - round(counts.sum()),
         method=job.method.name,
@@ -52,6 +57,7 @@ def report(data: Any, job: Job, account: Account) -> Result:
         notes=notes,
         axes=job.layout.space_axes,
         channel_axis=job.layout.channel_axis,
+        spikes=None if account.spikes is None else spike_mask(account.spikes, job.layout, is_lazy),
         **_shared(account.components),
     )
 
@@ -86,4 +92,5 @@ def untouched(data: Any, job: Job) -> Result:
         wavelet=None,
         levels=None,
         notes=(f"Nothing was removed, since no axis to denoise has {SHORTEST_AXIS} samples.",),
+        spikes=np.zeros(job.layout.shape, bool) if job.despikes else None,
     )

@@ -11,6 +11,7 @@ from suredenoise.core.geometry import sample
 from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.engine.arguments import Call
 from suredenoise.engine.job import Job
+from suredenoise.engine.mosaic import recognised
 from suredenoise.engine.pipeline import prepare
 from suredenoise.engine.source import Source
 from suredenoise.methods import METHODS, Method, Setting
@@ -41,6 +42,12 @@ Samples = list[tuple[Whitened, Spectrum | None]]
 def settled(call: Call) -> Job:
     """The job with one method, wavelet and depth for all its items, where the caller left those to SURE."""
     job, runner = call.job, call.runner.quiet
+    # Lazy data that is only denoised is not read yet, so its tasks look for a mosaic themselves.
+    if not call.contents.is_lazy:
+        job = recognised(job, [call.source])
+    elif job.is_mosaic is None and (job.with_account or call.picks_method or call.picks_wavelet):
+        batches = job.batches()
+        job = recognised(job, call.source.sample(job, batches[len(batches) // 2]))
     if call.picks_method:
         job = _with_best_method(job, _samples(job, call.source, _METHOD_SAMPLES, runner), runner)
     if call.picks_wavelet and job.method.transform(job.setting):

@@ -12,6 +12,7 @@ from suredenoise.core.geometry import Tile
 from suredenoise.core.lazy_array import loaded, within
 from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.engine.job import Group, Job
+from suredenoise.engine.mosaic import recognised
 from suredenoise.engine.pipeline import Account, Plan, denoise_block, make_plan, model_noise
 from suredenoise.engine.source import Source, block_of, plain
 from suredenoise.noise import NoiseModel
@@ -55,6 +56,7 @@ def require_tiles(job: Job) -> None:
 
 def plan_batch(job: Job, batch: Group, sample: list[Source], runner: Runner = SERIAL) -> Plan:
     """The plan of a large item, from its `Job.fitted_regions`."""
+    job = recognised(job, sample)
     return make_plan(job, batch, block_of(job, sample), runner)
 
 
@@ -78,11 +80,13 @@ def denoise_portion(
     given = loaded(source.values)
     source = _in_memory(replace(source, values=given))
     if plan:
+        if job.is_mosaic is None:
+            job = job.as_mosaic() if plan.is_mosaic else replace(job, is_mosaic=False)
         values, account = denoise_block(
             job, portion.batch, block_of(job, [source]), runner, plan, portion.tile
         )
     else:
-        values, account = denoise_items(job, portion.batch.places.start, source, runner)
+        values, account = denoise_items(recognised(job, [source]), portion.batch.places.start, source, runner)
     return unwrap(given[within(portion.core, portion.outer)]).wrap(values), account
 
 

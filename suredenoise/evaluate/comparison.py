@@ -153,6 +153,7 @@ def compare(
     axes: Any = None,
     channel_axis: int | str | None = None,
     joint: bool = False,
+    despike: bool = False,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
@@ -197,6 +198,7 @@ def compare(
         "channel_axis": channel_axis,
         "workers": workers,
         "joint": joint,
+        "despike": despike,
     }
     # Every method is checked before any runs, so that a mistake costs no waiting.
     call, *_ = (check(data, method, **options, progress=progress) for method in ("sureshrink", *chosen))

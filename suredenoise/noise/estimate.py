@@ -20,7 +20,7 @@ from suredenoise.noise.sample import Sample
 from suredenoise.noise.screen import Screening
 from suredenoise.noise.shapes import fit_shapes
 
-KINDS = ("auto", "white", "colored", "poisson", "uneven")
+KINDS = ("auto", "white", "colored", "poisson", "uneven", "rician")
 
 _PLAIN = np.array([1.0, 0, 0, 0, 0, 0, 1, 0, 1, 0])
 """The weight of each candidate in plain white noise."""

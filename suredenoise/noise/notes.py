@@ -14,7 +14,16 @@ TRY_COLORED = (
     "If that is correlated noise and not content, set noise to 'colored'."
 )
 EVEN = "The noise does not follow the intensity, so no gain was fitted."
-WILD = "Some lone samples lie far from all their neighbours. They were left as they are."
+WILD = (
+    "Some samples lie far from all their neighbours, and were taken for signal. "
+    "If they are hot pixels, cosmic rays or dropouts, despike=True (--despike) replaces them."
+)
+PULSES = "Some lone samples lie far from all their neighbours. They were left as they are."
+TRY_RICIAN = (
+    "The background looks like the noise floor of magnitude data, as from MRI, and that floor was kept. "
+    "To remove it, set noise to 'rician'."
+)
+MOSAIC = "The pixels repeat a 2×2 pattern, as in a raw colour mosaic, so they were taken as four channels."
 
 _SHARES = (0.2, 0.5, 0.98)
 

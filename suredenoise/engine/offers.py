@@ -1,0 +1,80 @@
+"""Notes that offer `despike` and Rician noise, where a small sample of the data calls for them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from suredenoise.core.arrays import LEADING, Array, spread
+from suredenoise.core.geometry import sample
+from suredenoise.engine.block import Block
+from suredenoise.engine.job import Job
+from suredenoise.noise import NoiseModel, notes
+from suredenoise.noise.planes import as_planes
+from suredenoise.noise.rician import shows_background
+from suredenoise.noise.spikes import Heights, find_spikes
+from suredenoise.noise.tracks import find_tracks
+
+_SAMPLES = 2**16
+_SIDES = {1: 4096, 2: 64}
+_CLEAR = 10
+"""In sigmas, the least jump that is worth a closer look."""
+_LOUDER = 1.8
+"""The noise is taken as so many times its level, so that only clear spikes count."""
+_MOST_SHARE = 0.02
+"""Of a signal's samples. More spikes than this are what it records."""
+_LEAST_REGULAR = 5
+
+
+def with_offers(job: Job, block: Block, noise: NoiseModel) -> NoiseModel:
+    """The fitted model with its notes on what to try."""
+    about = {note: noise.noted.get(note, np.ones(len(noise.scale), bool)) for note in noise.notes}
+    is_wild = about.pop(notes.WILD, np.zeros(len(noise.scale), bool))
+    if not job.despikes:
+        has_spikes, is_signal = _spikes_seen(block.filled, noise, is_wild)
+        about |= {notes.WILD: has_spikes & ~is_signal, notes.PULSES: is_wild & is_signal}
+    if job.noise == "auto" and job.channels == 1 and len(job.layout.space) > 1 and not job.setting.is_complex:
+        about[notes.TRY_RICIAN] = shows_background(block.filled, block.missing)
+    noted = {note: items for note, items in about.items() if items.any()}
+    return replace(noise, notes=tuple(noted), noted=noted)
+
+
+def _spikes_seen(stack: Array, noise: NoiseModel, is_wild: Array) -> tuple[Array, Array]:
+    """Whether each item has clear spikes, and whether they are so many or so regular as to be the signal."""
+    planes = as_planes(sample(stack, _SAMPLES, _SIDES[min(stack.ndim - LEADING, 2)]))
+    sigma, channels = np.reshape(noise.sigma, -1), stack.shape[1]
+    with np.errstate(over="ignore"):
+        jumps = np.abs(
+            np.subtract(planes[..., 1:], planes[..., :-1], dtype=np.result_type(planes, np.float32))
+        )
+    is_steep = (sigma > 0) & (jumps.reshape(len(planes), -1).max(axis=1) > _CLEAR * sigma)
+    is_wild = is_wild.repeat(channels)
+    has_spikes, is_signal = is_wild.copy(), np.zeros(len(planes), bool)
+    for rows, is_lone in ((np.flatnonzero(is_wild), True), (np.flatnonzero(is_steep & ~is_wild), False)):
+        if not len(rows) or min(planes.shape[2:]) < 8:
+            continue
+        level = spread(_LOUDER * sigma[rows], planes)
+        if is_lone or planes.ndim == LEADING:
+            found = find_spikes(planes[rows], lambda _, variance=level**2: variance)  # type: ignore[misc]
+        else:
+            # A photo's glints are as sharp as small cosmic rays, so only tracks count as clear.
+            heights = Heights.of(planes[rows])
+            found, _ = find_tracks(
+                heights.values, heights.middle, np.broadcast_to(level, heights.values.shape)
+            )
+        for row, mask in zip(rows, found, strict=True):
+            if mask.any():
+                has_spikes[row] = True
+                is_signal[row] = _is_regular(mask) or (mask.ndim == 2 and mask.mean() > _MOST_SHARE)
+    seen, signal = (np.asarray(rows.reshape(-1, channels).any(axis=1)) for rows in (has_spikes, is_signal))
+    return seen, signal
+
+
+def _is_regular(mask: Array) -> bool:
+    """Whether most spikes follow the one before at the same distance, as pulses and lattices do."""
+    flat = mask.ravel()
+    gaps = np.diff(np.flatnonzero(flat[1:] & ~flat[:-1]))
+    is_track = mask.ndim > 2 and (mask[:, 1:] & mask[:, :-1]).sum() > mask.sum() / 2
+    if is_track or len(gaps) < _LEAST_REGULAR:
+        return False
+    usual = np.median(gaps)
+    return bool(np.mean(np.abs(gaps - usual) <= 0.1 * usual) > 0.6)
