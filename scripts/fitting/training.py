@@ -26,11 +26,14 @@ _SCREEN_PRICE = 0.1
 
 
 def train(examples, outputs, loss, widths, epochs, dropout=0.05, decay=0.05):
-    """The arrays of a `Judge`. The last twentieth of the examples is only used to report the loss."""
+    """The arrays of a `Judge`. A twentieth of the examples is only used to report the loss."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     data = {name: torch.tensor(np.asarray(values, "f4")) for name, values in examples.items()}
+    # Runs are held out together, since the channels of a case follow each other.
+    order = torch.argsort(torch.arange(len(data["evidence"])) // 30 % 20, stable=True)
+    data = {name: values[order] for name, values in data.items()}
     centre, spread = data["evidence"].mean(0), data["evidence"].std(0) + 0.01
     data["x"] = ((data["evidence"] - centre) / spread).clamp(-MOST_DEVIATIONS, MOST_DEVIATIONS)
     sizes = (len(centre), *widths, outputs)
@@ -156,7 +159,7 @@ def spectrum_loss(ndim):
             floor = part["total"][:, None] - 4
             match = _near(torch.logaddexp(in_groups, floor), torch.logaddexp(part["powers"], floor)).mean(1)
             used = part["errors"][..., 0] > 0
-            match = match + (_near(in_bands, part["bands"]) * used).sum(1) / used.sum(1)
+            match = match + (_near(in_bands, part["bands"]) * used).sum(1) / used.sum(1).clamp(min=1)
             total = total + (1 - 0.75 * is_white) * (other + is_noisy * (1 - 0.5 * part["is_real"]) * match)
             # Under white noise, colour can only win by chance.
             advantage = (cost - other).detach()
