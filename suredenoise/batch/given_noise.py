@@ -56,7 +56,8 @@ def noise_arguments(part: Record, selection: Selection, settings: Settings) -> d
     if has_own_noise(part, settings):
         return {"sigma": part.sigma}
     if isinstance(sigma, tuple):
-        return {"sigma": sigma[0] if len(sigma) == 1 else _per_channel(sigma, part, selection)}
+        level = sigma[0] if len(sigma) == 1 else _per_channel(sigma, part, selection)
+        return {"sigma": level, "noise": settings.noise}
     if plane := sigma or settings.variance:
         values = select(_companion(plane, read_like(part, ReadOptions()), settings), settings).data
         levels = partial(_noise_levels, plane, not sigma)

@@ -43,7 +43,7 @@ def joint_advice(tasks: list[Task], settings: Settings) -> str | None:
 def _sample(tasks: list[Task], settings: Settings) -> dict[Task, Record]:
     """Files from all over the batch."""
     spread = np.linspace(0, len(tasks) - 1, min(len(tasks), _MOST_FILES)).astype(int)
-    records, samples = {}, 0
+    records, samples = dict[Task, Record](), 0
     for task in (tasks[at] for at in spread):
         if not task.source.is_file() or task.source.stat().st_size > _MOST_SAMPLES / _LEAST_FILES:
             continue

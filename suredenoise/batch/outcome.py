@@ -41,6 +41,8 @@ class ArrayOutcome:
     missing: int
     method: str
     components: int | None
+    spikes: int | None
+    """How many samples were replaced, if they were looked for."""
     noise_source: str
     """The file's own error bars or variance, if they gave the noise."""
 
@@ -66,6 +68,7 @@ class ArrayOutcome:
             missing=result.missing,
             method=result.method,
             components=result.components,
+            spikes=None if result.spikes is None else int(result.spikes.sum()),
             noise_source=done.noise_source,
         )
 

@@ -104,7 +104,7 @@ def _by_stretch(
         region = (*[slice(None)] * axis, span)
         is_map = np.shape(noise.get("sigma", 0)) == selection.data.shape
         options = settings.arguments | selection.axes
-        options |= {"sigma": noise["sigma"][region]} if is_map else noise
+        options |= noise | ({"sigma": noise["sigma"][region]} if is_map else {})
         options |= {"workers": runner.workers, "progress": runner.progress}
         return run(selection.data[region], settings.method_named(settings.method), **options)
 
@@ -132,6 +132,9 @@ def _joined(results: list[Result], axis: int) -> Result:
         missing=sum(result.missing for result in results),
         notes=(*main.notes, f"{len(results)} stretches were denoised apart, because of long gaps in time."),
     )
+    if main.spikes is not None:
+        masks = [np.zeros(each.data.shape, bool) if each.spikes is None else each.spikes for each in results]
+        joined = replace(joined, spikes=np.concatenate(masks, axis))
     if main.risk is None:
         return joined
     variances = np.square(main.noise.sigma)

@@ -57,10 +57,10 @@ def _rounded(result: Result, effect: Rounding) -> Result:
     """
     if not (result.risk and result.risk_interval and result.gain is not None and effect.mean_square):
         return result
-    given_back = min(effect.mean_square, result.removed**2)
-    added = effect.mean_square - given_back
-    if given_back:
-        added += given_back / result.removed**2 * result.risk * (10 ** (result.gain / 10) - 1)
+    before = result.risk * 10 ** (result.gain / 10)
+    removed = min(result.removed**2, before)  # Any more is a spike or a floor, which does not come back.
+    given_back = min(effect.mean_square, removed)
+    added = effect.mean_square - given_back + (given_back and given_back / removed * (before - result.risk))
     low, high = result.risk_interval
     return replace(
         result,

@@ -33,6 +33,7 @@ class Settings:
     channel_axis: int | str | None = None
     hybrid: bool = False
     joint: bool = False
+    despike: bool = False
     table: ReadOptions = field(default_factory=ReadOptions)
     dtype: str | None = None
     overwrite: bool = False
@@ -45,7 +46,8 @@ class Settings:
     @property
     def arguments(self) -> dict[str, Any]:
         """The settings that `analyze` and `compare` take as they are."""
-        return {name: getattr(self, name) for name in ("wavelet", "levels", "mode", "shifts", "joint")}
+        names = ("wavelet", "levels", "mode", "shifts", "joint", "despike")
+        return {name: getattr(self, name) for name in names}
 
     @property
     def treats_items_apart(self) -> bool:

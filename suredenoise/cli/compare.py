@@ -107,7 +107,7 @@ def _on_signals(methods: list[str], level: float, settings: Settings, shared: di
     from suredenoise.evaluate.comparison import compare_signals
 
     if isinstance(settings.sigma, tuple):
-        shared = shared | {"sigma": settings.sigma[0]}
+        shared = shared | {"sigma": settings.sigma[0], "noise": settings.noise}
     elif settings.noise != "auto":
         shared = shared | {"noise": settings.noise}
     return compare_signals(_usable(methods, 1, settings), add_noise=level, **shared)

@@ -108,7 +108,7 @@ SHARED = [
         default="auto",
         show_default=True,
         metavar="KIND",
-        help=f"The model to fit: {', '.join(KINDS)}.",
+        help=f"The model to fit: {', '.join(KINDS)}. Magnitude MRI needs rician.",
     ),
     _option(
         "--noise-from",
@@ -171,6 +171,11 @@ SHARED = [
         "file, or several files of one shape and x axis.",
     ),
     _option(
+        "--despike",
+        is_flag=True,
+        help="First replace hot pixels, cosmic rays and dropouts, which otherwise count as signal.",
+    ),
+    _option(
         "--hybrid",
         is_flag=True,
         help="With sureshrink: take the universal threshold in bands that look like noise alone.",
@@ -199,7 +204,10 @@ def make_settings(options: dict[str, Any]) -> Settings:
     """Settings from the values of the options, which must describe the noise in one way only."""
     ways = [name for name in ("sigma", "variance", "sigma_columns", "gain") if options[name] is not None]
     fitted = [name for name in ("noise_from", "noise_region") if options[name] is not None][:1]
-    if options["noise"] not in ("auto", "poisson" if ways == ["gain"] else "white") and not fitted:
+    kinds = ["auto", "poisson" if ways == ["gain"] else "white"]
+    if isinstance(options["sigma"], tuple):
+        kinds.append("rician")
+    if options["noise"] not in kinds and not fitted:
         fitted = ["noise"]
     if len(ways + fitted) > 1:
         first, second = (name.replace("_", "-") for name in (ways + fitted)[:2])

@@ -79,6 +79,8 @@ def describe_batch(outcomes: list[Outcome], method: str) -> Iterator[str]:
     if kinds := Counter(array.noise["kind"] for array in arrays):
         yield "  model    " + ", ".join(f"{kind} in {count}" for kind, count in kinds.most_common())
         yield f"  removed  {median(array.removed for array in arrays):.3g} rms (median)"
+    if spikes := [array.spikes for array in arrays if array.spikes is not None]:
+        yield f"  spikes   {_counted(sum(spikes), 'sample')} replaced (at most {max(spikes):,} in one array)"
     if gains := [array.gain for array in arrays if array.gain is not None]:
         typical, least, most = (round(pick(gains), 1) + 0 for pick in (median, min, max))
         change = f"about {typical} dB less than before" if typical > 0 else "no less than before"

@@ -10,12 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from suredenoise.core.arrays import Array
-from suredenoise.plot.style import ORANGE, write
+from suredenoise.plot.style import ORANGE, SPIKE, write
 from suredenoise.plot.view import View, Window, busiest, real, window_at
 
 _CROP_SHAPE = (150, 200)
 _LEAST_CROPPED = 300
 """An image with no longer side is shown large enough as a whole."""
+_MOST_RINGS = 100
 _MOST_CHANGES = 60
 """Over a range of more times the typical change, the eye cannot see it."""
 
@@ -56,6 +57,14 @@ class Picture:
             corner = columns.start - 0.5, rows.start - 0.5
             size = columns.stop - columns.start, rows.stop - rows.start
             panels[0].add_patch(Rectangle(corner, *size, fill=False, edgecolor=ORANGE, linewidth=1.2))
+
+    def mark(self, panels: Sequence[Axes], spikes: Array) -> None:
+        """Ring the pixels at some rows and columns, or dot them where rings would cover the panel."""
+        for axes, window in zip(panels, self.windows, strict=True):
+            inside = [(span.start <= at) & (at < span.stop) for span, at in zip(window, spikes, strict=True)]
+            rows, columns = spikes[:, inside[0] & inside[1]]
+            size = 7 if len(rows) <= _MOST_RINGS else max(20 / math.sqrt(len(rows)), 0.2)
+            axes.plot(columns, rows, **SPIKE | {"markersize": size, "mew": min(size, 0.8)}, rasterized=True)
 
 
 def aspect(height: int, width: int) -> float:

@@ -1,5 +1,7 @@
 """Panels that show a noise model: its level against scale, and against intensity."""
 
+import math
+
 import numpy as np
 from matplotlib.figure import SubFigure
 from matplotlib.lines import Line2D
@@ -25,8 +27,11 @@ def draw_noise(view: View, noise: NoiseModel, output: Array, removed: Array, par
     levels = np.arange(1, max(choose_transform(Setting(layout.space)).depths) + 1)
 
     def of_row(values: Array, row: int) -> Array:
-        own: Array = np.broadcast_to(values, (*layout.row_shape, values.shape[-1]))[view.index(row)]
-        return own
+        """A raw mosaic has a level for each of its colours, which one line stands for."""
+        own = values.reshape(math.prod(layout.row_shape), -1, values.shape[-1])[row]
+        largest = own.max() or 1
+        pooled: Array = largest * np.sqrt(np.square(own / largest).mean(axis=0))
+        return pooled
 
     by_level = noise.sigma_by_level(len(levels))
     for index, row in enumerate(view.rows):

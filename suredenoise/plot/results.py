@@ -15,7 +15,7 @@ from suredenoise.plot.components import components_height, draw_components
 from suredenoise.plot.images import Picture, shared_limits
 from suredenoise.plot.labels import Labels, find_labels
 from suredenoise.plot.noise import draw_noise
-from suredenoise.plot.signals import INPUT, draw_signals, draw_spectra, key, mark_zoom, zoom_of
+from suredenoise.plot.signals import INPUT, draw_signals, draw_spectra, key, mark_spikes, mark_zoom, zoom_of
 from suredenoise.plot.style import ORANGE, SERIES, Part, stacked, style
 from suredenoise.plot.view import View
 from suredenoise.result import Result
@@ -40,7 +40,7 @@ def result(
     What was removed should look like noise alone. Signals get a zoom and their spectra, and a large image a
     crop with every pixel, both where the detail is densest. A batch shows its first three signals, a stack
     the middle plane of its two longest axes, and complex data its magnitudes. With ``joint``, the
-    components that the items share are drawn too.
+    components that the items share are drawn too, and with ``despike`` the spikes are marked.
 
     Parameters
     ----------
@@ -74,19 +74,31 @@ def result(
     view = View.of(layout, len(SERIES))
     before, after = view.take(contents.values), view.take(denoised)
 
+    spikes, noise_removed = view.marked(result.spikes), before - after
+    for row, at in zip(noise_removed, spikes, strict=True):  # They would swamp what is measured on it.
+        steps = np.array([[span.step] for span in view.whole])
+        row[tuple(at[:, (at % steps == 0).all(axis=0)] // steps)] = np.nan
+
     parts: list[Part] = []
     labels = None
     if view.is_image:
         picture = Picture.of(view, denoised)
-        draw = partial(_draw_images, picture, picture.take(contents.values), picture.take(denoised))
+        draw = partial(
+            _draw_images,
+            picture,
+            picture.take(contents.values),
+            picture.take(denoised),
+            noise_removed,
+            spikes,
+        )
         parts.append((_WIDTH / 3 * sum(picture.aspects) + 0.3, draw))
     else:
         labels = find_labels(noisy, contents, view, names, positions, positions_label)
-        parts.append((7 if len(before) == 1 else 8, partial(_draw_signals, labels, before, after)))
+        parts.append((7 if len(before) == 1 else 8, partial(_draw_signals, labels, before, after, spikes)))
     if result.singular_values is not None:
         parts.append((components_height(result, view), partial(draw_components, result, view, labels)))
     if layout.space:
-        parts.append((_NOISE_HEIGHT, partial(draw_noise, view, result.noise, after, before - after)))
+        parts.append((_NOISE_HEIGHT, partial(draw_noise, view, result.noise, after, noise_removed)))
     heading = "\n".join(filter(None, [None if title is None else str(title), _summary(result, layout)]))
     return stacked(_WIDTH, parts, heading)
 
@@ -95,8 +107,9 @@ def _summary(result: Result, layout: Layout) -> str:
     if not layout.space:
         return " ".join(result.notes)
     error = "" if result.risk is None else f"  ·  estimated error {math.sqrt(result.risk):.3g} rms"
-    shared = "" if result.components is None else f"\n{result.summary()['joint']}"
-    return f"{result.method}  ·  {result.noise.describe()}{error}{shared}"
+    told = result.summary()
+    more = "  ·  ".join(f"{topic}: {told[topic]}" for topic in ("joint", "spikes") if topic in told)
+    return f"{result.method}  ·  {result.noise.describe()}{error}\n{more}".rstrip()
 
 
 def _layout_of(contents: Contents, result: Result, axes: Any, channel_axis: Any) -> Layout:
@@ -109,9 +122,16 @@ def _layout_of(contents: Contents, result: Result, axes: Any, channel_axis: Any)
     return layout
 
 
-def _draw_images(picture: Picture, before: list[Array], after: list[Array], part: SubFigure) -> None:
+def _draw_images(
+    picture: Picture,
+    before: list[Array],
+    after: list[Array],
+    noise: Array,
+    spikes: list[Array],
+    part: SubFigure,
+) -> None:
     removed, limits = list(map(np.subtract, before, after)), shared_limits(before[0], after[0])
-    powers = energy(removed[0][np.isfinite(removed[0])])
+    powers = energy(noise[np.isfinite(noise)])
     reach = 3 * math.sqrt(powers.mean()) if powers.any() else 1
     panels = part.subplots(len(before), 3, squeeze=False, height_ratios=picture.aspects).T
     picture.draw(panels[0], before, limits, f"Input {picture.view.name(picture.view.rows[0])}")
@@ -122,9 +142,10 @@ def _draw_images(picture: Picture, before: list[Array], after: list[Array], part
         picture.draw(
             panels[2], removed, (-reach, reach), f"Removed (±{reach:.3g})" if powers.any() else "Removed"
         )
+    picture.mark(panels[2], np.hstack(spikes))
 
 
-def _draw_signals(labels: Labels, before: Array, after: Array, part: SubFigure) -> None:
+def _draw_signals(labels: Labels, before: Array, after: Array, spikes: list[Array], part: SubFigure) -> None:
     count = len(before)
     rows = [["whole"] * 2, ["removed"] * 2, ["zoom", "spectra"]]
     if count > 1:
@@ -147,5 +168,8 @@ def _draw_signals(labels: Labels, before: Array, after: Array, part: SubFigure) 
         style(whole, name + " (magnitude)" * (before.dtype.kind == "c"))
         style(removed, "Removed", labels.axis)
         style(zoom, "Zoom on the shaded part", labels.axis)
-        keys = [key(colour) for _, colour in versions]
-        spectra.legend(keys, ["Input", "Output"], loc="lower left", frameon=False, fontsize=8)
+        keys = {"Input": key(INPUT), "Output": key(SERIES[index])}
+        if len(at := spikes[index][0]):
+            keys["Spike"] = mark_spikes(whole, before[index], at, labels)
+            mark_spikes(zoom, before[index], at[(span.start <= at) & (at < span.stop)], labels)
+        spectra.legend(keys.values(), keys, loc="lower left", frameon=False, fontsize=8)

@@ -11,7 +11,7 @@ from matplotlib.ticker import NullFormatter
 
 from suredenoise.core.arrays import Array, energy
 from suredenoise.plot.labels import Labels
-from suredenoise.plot.style import ORANGE, style
+from suredenoise.plot.style import ORANGE, SPIKE, style
 from suredenoise.plot.view import busiest, real
 
 INPUT = "#aab1b9"
@@ -61,6 +61,10 @@ def mark_zoom(axes: Axes, zoom: slice, labels: Labels) -> None:
     ends = [zoom.start, zoom.stop - 1]
     start, stop = ends if labels.positions is None else labels.positions[ends]
     axes.axvspan(start, stop, facecolor=(ORANGE, 0.14), edgecolor=(ORANGE, 0.7), linewidth=0.8, zorder=3)
+
+
+def mark_spikes(axes: Axes, values: Array, at: Array, labels: Labels) -> Line2D:
+    return axes.plot(at if labels.positions is None else labels.positions[at], real(values[at]), **SPIKE)[0]
 
 
 def draw_spectra(axes: Axes, versions: Sequence[Version], labels: Labels) -> None:

@@ -13,6 +13,7 @@ INK, GREY, FAINT = "#22262b", "#8b939c", "#e6e9ec"
 BLUE, ORANGE, GREEN, PURPLE = "#1f6fb4", "#d9631e", "#23906b", "#8657a8"
 SERIES = (BLUE, GREEN, PURPLE)
 RED = "#c8372d"
+SPIKE: dict[str, Any] = {"marker": "o", "mfc": "none", "color": RED, "markersize": 6, "mew": 0.8, "ls": ""}
 
 
 class NotebookFigure(Figure):

@@ -78,6 +78,15 @@ class View:
         masked = np.array([np.ma.getmaskarray(row) for row in rows])
         return np.where(np.isfinite(taken) & ~masked, taken, np.nan)
 
+    def marked(self, mask: Any) -> list[Array]:
+        """For each row, the coordinates along the shown axes at which a mask of the data's shape is set."""
+        if mask is None or not mask.shape:
+            return [np.empty((len(self.axes), 0), np.intp)] * len(self.rows)
+        found = np.array(mask.nonzero())
+        places = [self._place(row) for row in self.rows]
+        inside = [np.equal(found[list(at)].T, list(at.values())).all(axis=1) for at in places]
+        return [found[self.axes][:, each] for each in inside]
+
 
 def real(values: Array) -> Array:
     """What is drawn of values: themselves, or their magnitudes if they are complex."""

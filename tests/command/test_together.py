@@ -37,7 +37,9 @@ def mixed(run):
         np.save(f"in/c{index}.npy", np.arange(3.0))
 
 
-@pytest.mark.parametrize("options", ["", "--sigma 5", "--method blend", "--gain 2", "--wavelet auto"])
+@pytest.mark.parametrize(
+    "options", ["", "--sigma 5", "--method blend", "--gain 2", "--despike", "--wavelet auto"]
+)
 def test_the_files_and_their_records_are_those_of_one_at_a_time(run, mixed, monkeypatch, options):
     sizes, stack = [], together.denoise_alike
     monkeypatch.setattr(
