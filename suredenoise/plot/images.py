@@ -64,7 +64,8 @@ class Picture:
             inside = [(span.start <= at) & (at < span.stop) for span, at in zip(window, spikes, strict=True)]
             rows, columns = spikes[:, inside[0] & inside[1]]
             size = 7 if len(rows) <= _MOST_RINGS else max(20 / math.sqrt(len(rows)), 0.2)
-            axes.plot(columns, rows, **SPIKE | {"markersize": size, "mew": min(size, 0.8)}, rasterized=True)
+            look: dict[str, Any] = SPIKE | {"markersize": size, "mew": min(size, 0.8), "rasterized": True}
+            axes.plot(columns, rows, **look)
 
 
 def aspect(height: int, width: int) -> float:
