@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
-from matplotlib.ticker import LogLocator, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
 from suredenoise.core.arrays import Array
 from suredenoise.core.layout import Layout
@@ -55,9 +55,9 @@ def _draw_strengths(axes: Axes, values: Array, found: int) -> None:
     colours = [BLUE if index < found else GREY for index in range(len(shown))]
     axes.scatter(np.arange(1, len(shown) + 1), shown, s=14, c=colours, zorder=3)
     axes.axhline(1, color=ORANGE, linestyle="--", linewidth=1.2)
-    axes.set_yscale("log")
-    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if shown.max(initial=1) < 100 else (1,)))
-    axes.yaxis.set_major_formatter("{x:g}")
-    axes.yaxis.set_minor_formatter("")
+    if shown.max(initial=1) > 10:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter("")
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     style(axes, f"Components found: {found}", "Component", "Strength over the noise's edge")
