@@ -26,10 +26,11 @@ FOLDER = Path(judge.__file__).parent / "judges"
 
 def case_of(data, ndim, seed):
     """A case, and whether it is in colour."""
+    run = seed // 1000
     if ndim == 1 or (ndim is None and seed % 5 < 2):
-        return simulation.draw("sounds" if seed // 1000 % 12 == 0 else "signals", seed), False
-    if seed // 1000 % 20 == 13:
-        return simulation.draw("scans", seed), False
+        return simulation.draw({0: "sounds", 6: "rough"}.get(run % 12, "signals"), seed), False
+    if run % 20 == 13 or run % 7 == 6:
+        return simulation.draw("scans" if run % 20 == 13 else "lookalikes", seed), False
     kind = "colour" if seed % 7 == 0 else "images"
     is_real = seed // 7 % (4 if kind == "colour" else 22) == 0
     return (partial(pairs.draw, data) if is_real else simulation.draw)(kind, seed), kind == "colour"
@@ -58,7 +59,7 @@ def recipes(ndim):
     return {
         "level": (
             examples.level_examples,
-            (36_000, 14_000)[ndim - 1],
+            (40_000, 17_000)[ndim - 1],
             len(SHAPES),
             training.level_loss,
             (96, 48),
@@ -66,7 +67,7 @@ def recipes(ndim):
         ),
         "spectrum": (
             examples.spectrum_examples,
-            (70_000, 45_000)[ndim - 1],
+            (76_000, 56_000)[ndim - 1],
             outputs,
             training.spectrum_loss(ndim),
             (96 * ndim + 32, 64 * ndim),

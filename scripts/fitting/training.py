@@ -171,7 +171,7 @@ def spectrum_loss(ndim):
                 torch.where(is_colored, other_decibels, decibels),
             )
             chosen = torch.where(is_colored, in_groups.exp().mean(1).log(), white)
-        advantage = torch.where(is_noisy > 0, 1.0, -cost.detach().clamp(min=0.3))
+        advantage = torch.where(is_noisy > 0, 1.0, -cost.detach().clamp(min=2))
         total = total + 0.6 * _question(noise_odds, advantage, 0)
         missed = (part["total"] - chosen).detach()
         total = total + 0.5 * is_noisy * pinball(doubt, missed)

@@ -42,3 +42,10 @@ def scattered(rng, shape, density):
         np.minimum(rng.random(count) ** -rng.uniform(0.3, 1), 300),
     )[pick(rng, {0: 2, 1: 1, 2: 4})]
     return np.bincount(rng.integers(np.prod(shape), size=count), heights, np.prod(shape)).reshape(shape)
+
+
+def in_range(rng, scene):
+    """From 0 up, with most of it below 1."""
+    scene = scene - scene.min()
+    top = max(np.quantile(scene, rng.uniform(0.98, 1)), scaled(rng, 0.01, 0.1) * scene.max())
+    return scene / (top or 1)

@@ -64,6 +64,10 @@ def wander(rng, shape):
     return shaped(rng, shape, lambda f: (f + knee) ** -slope)
 
 
+def jitter(rng, shape):
+    return signal.lfilter([1], [1, -rng.uniform(0.3, 0.85)], rng.normal(size=shape))
+
+
 def band(rng, shape):
     """Random content in one band of frequencies, such as a seismic trace or a hiss."""
     centre = rng.uniform(0.02, 0.5)
