@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from simulation import cameras, images, noises, signals
 from simulation.chance import in_range, pick, scaled

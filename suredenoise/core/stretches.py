@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from suredenoise.core.arrays import Array
+from suredenoise.core.arrays import Array, spread
 
 _LEAST_SAMPLES = 6
 """For each axis."""
 _OVER_USUAL = 25
 """A stretch holds this many times the ties of a run that is long for its row, as sparse counts have."""
 _RUNS_SEEN = 2**14
+_MOST_IN_STRETCHES = 0.7
 _GROWTH = 24
 
 
@@ -35,9 +36,17 @@ def find_stretches(x: Array) -> Array | None:
                 found[rows] |= _boxes(own, sides, found[rows].shape)
     if not found.any():
         return None
-    # The ragged rim of a stretch holds no whole box.
-    # Where noise makes many ties, though, a stretch would spread through them.
-    ties = [tie & (samples == least).reshape(-1, *[1] * (x.ndim - 1)) for tie in ties]
+    # The ragged rim of a stretch holds no whole box, and shorter runs of its value have the same cause. That
+    # does not hold where the noise makes many ties, or makes that value too, as clipping does.
+    first = (np.arange(len(x)), *np.unravel_index(found.reshape(len(x), -1).argmax(axis=1), x.shape[1:]))
+    same, others = (x == spread(x[first], x)) & spread(found[first], x), tuple(range(1, x.ndim))
+    is_apart = (samples == least) & (
+        (same & found).sum(axis=others) > _MOST_IN_STRETCHES * same.sum(axis=others)
+    )
+    ties = [tie & spread(is_apart, tie) for tie in ties]
+    for axis, tie in zip(axes, ties, strict=True):
+        pairs = tie & _later(same, axis, 1)
+        _later(found, axis, 1)[pairs] = _earlier(found, axis, 1)[pairs] = True
     for _ in range(_GROWTH * (x.ndim > 3)):
         before = np.count_nonzero(found)
         for axis, tie in zip(axes, ties, strict=True):

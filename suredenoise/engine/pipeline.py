@@ -16,6 +16,7 @@ from suredenoise.engine.account import take_account
 from suredenoise.engine.block import Block
 from suredenoise.engine.despike import despiked, spikes_of
 from suredenoise.engine.guards import Tempered
+from suredenoise.engine.halos import WithoutHalos
 from suredenoise.engine.job import Group, Job
 from suredenoise.engine.offers import with_offers
 from suredenoise.methods import Fit, Setting
@@ -112,7 +113,8 @@ def _model(job: Job, group: Group, block: Block, runner: Runner) -> NoiseModel:
     layout = job.layout
     if isinstance(job.noise, NoiseModel):
         given = job.noise.for_items(group.places, math.prod(layout.items), job.channels, len(layout.space))
-        return given.lit_by(block.filled)
+        # The doubt is that of a fit to the data at hand.
+        return replace(given.lit_by(block.filled), doubt=None)
     if block.sigma is not None:
         mean_square = np.square(block.sigma, dtype=np.float64).mean(axis=tuple(range(2, block.sigma.ndim)))
         return known_noise(block.filled, np.sqrt(mean_square))
@@ -158,8 +160,11 @@ def make_plan(job: Job, group: Group, sample: Block, runner: Runner) -> Plan:
 def _fit(job: Job, noise: NoiseModel, data: Whitened, setting: Setting, runner: Runner) -> Fit:
     """The method's fit. Told the noise, a classic rule runs as published; otherwise it is kept from harm."""
     fit = job.method.fit(data, setting, runner)
-    may_harm = job.method.is_continuous and not job.method.follows_risk and noise.doubt is not None
-    return Tempered.of(fit, data, runner) if may_harm else fit
+    may_harm = job.method.is_continuous and not job.method.follows_risk and noise.scores is not None
+    fit = Tempered.of(fit, data, runner) if may_harm else fit
+    if data.variance is None:
+        return fit
+    return WithoutHalos(fit, np.ones(noise.scale.shape) if noise.spectrum is None else noise.spectrum.total)
 
 
 @single_threaded_blas

@@ -26,7 +26,7 @@ _NEVER = -np.inf
 _FLAT = np.array([0] + [_NEVER] * 5)
 _PRIORS = {
     "auto": np.zeros(6),
-    "poisson": np.array([-2, 0, 0, 0, _NEVER, _NEVER]),
+    "poisson": np.array([-0.5, 0, 0, 0, _NEVER, _NEVER]),
     "uneven": np.array([_NEVER] * 4 + [0, 0]),
 }
 """What asking for a kind of noise adds to the score of each of `SHAPES`."""

@@ -22,6 +22,7 @@ from suredenoise.noise.shapes import fit_shapes
 
 KINDS = ("auto", "white", "colored", "poisson", "uneven", "rician")
 
+_STEADY_UNCERTAINTY = 0.15
 _PLAIN = np.array([1.0, 0, 0, 0, 0, 0, 1, 0, 1, 0])
 """The weight of each candidate in plain white noise."""
 
@@ -99,6 +100,8 @@ def _full_fit(
         mean = np.where(is_flat, 1, mean_of(picked(cut(variance).mean(axis=1), sample.index)).astype(float))
         level = replace(level.times(1 / mean), floor=np.where(is_flat & (kind != "poisson"), 0, FLOOR))
         model = replace(model, scale=model.scale * np.sqrt(mean).reshape(form), level=level)
+    if kind == "colored":  # The judges did not see this spectrum, so they cannot say how far off it is.
+        model = replace(model, doubt=None, uncertainty=np.minimum(model.uncertainty, _STEADY_UNCERTAINTY))
     scores = np.concatenate([np.stack([odds, weights], axis=-1), scores_of(power)], axis=1)
     return replace(
         model, scores=scores.reshape(*form, -1, 2), **_remarks(sample, survey, model.scale, is_flat, kind)

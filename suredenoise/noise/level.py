@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from suredenoise.core.arrays import Array, spread
-from suredenoise.noise.blocks import SIDE, TINY, Blocks, averaging, grid_of, numbers
+from suredenoise.noise.blocks import SIDE, TINY, Blocks, averaging, grid_of, mean_of, numbers, weighted_mean
 
 KNOTS = 33
 RADII = {1: (5, 32), 2: (1, 3)}
@@ -18,6 +18,7 @@ FLOOR = 0.005
 MOST_OVER = 3.5
 """A block counts for no more than this many times the level around it, so that edges cannot move a fit."""
 
+_NEARLY_STRAIGHT = 0.04
 _FAR = 1e12
 _PILOT_ERROR = 0.2
 _MOST_RADIUS = {1: 48, 2: 6}
@@ -102,6 +103,24 @@ class Level:
     def is_line(self) -> Array:
         is_line: Array = (self.parabola[:, 2] == 0) & ~self.table.any(axis=1) & ~self.follows_position
         return is_line
+
+    @property
+    def nearest_line(self) -> tuple[Array, Array]:
+        """The slope in u and the constant of the line that the variance follows, or else NaN."""
+        u = np.linspace(np.zeros(len(self.origin)), 1, KNOTS, axis=1)
+        variance = np.maximum(self._of_u(u), FLOOR)
+        weights = 1 / np.square(variance + 0.2)
+        middle = weighted_mean(u, weights)[:, None]
+        slope = weighted_mean((u - middle) * variance, weights) / weighted_mean(
+            np.square(u - middle), weights
+        )
+        constant = weighted_mean(variance, weights) - slope * middle[:, 0]
+        miss = mean_of(np.square(constant[:, None] + slope[:, None] * u - variance) * weights)
+        absent = np.where((miss > _NEARLY_STRAIGHT**2) | self.follows_position, np.nan, 0)
+        exact = self.is_line
+        return np.where(exact, self.parabola[:, 1], slope + absent), np.where(
+            exact, self.parabola[:, 0], constant + absent
+        )
 
     def at(self, intensities: Array) -> Array:
         """The mean relative variance at these intensities, for an array with the rows first."""

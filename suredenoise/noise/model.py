@@ -152,8 +152,8 @@ class NoiseModel:
     @property
     def _line(self) -> Array:
         level = self.level or Level.flat(self.scale.size)
-        slope = level.parabola[:, 1] / level.extent
-        line = np.where(level.is_line, [slope, level.parabola[:, 0] - slope * level.origin], np.nan)
+        slope, constant = level.nearest_line
+        line = np.stack([slope / level.extent, constant - slope * level.origin / level.extent])
         parameters: Array = (
             line.reshape(2, *self.scale.shape) * self.scale**2 * self._share * (1 + self.is_complex)
         )

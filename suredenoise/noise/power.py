@@ -18,7 +18,6 @@ from suredenoise.noise.steady import EVEN, steady_power
 
 _ROUNDING = 1e-10
 """Of the squared difference between neighbours: below this, a floor is the rounding of our own sums."""
-_TOO_LOW = (-3.5, -2.5)
 _ALIKE = (0.15, 0.3)
 """Over this range, the logarithms of decorrelated channels' white levels come to count as different."""
 
@@ -71,11 +70,20 @@ def judged_power(
         mean = np.where(colored > 0, Spectrum(power[None]).total[0], 1)
         total, shape = total * mean, power / spread(mean, power)
     if ndim == 1 and kind != "colored":
-        # A floor far below most of a signal's steady spectrum says nothing of what noise it has.
-        steady = quantiles(found.values[:, 1 : 1 + BINS[1]], (0.5,))[:, 0]
-        trust = trust * ramp(np.log(total / found.reference) - steady, *_TOO_LOW)
+        trust = trust * (1 - _lacks_floor(found.values[:, 1 : 1 + BINS[1]], np.log(total / found.reference)))
     is_seen = sample.live.any(axis=1) & (found.reference > _ROUNDING)
     return Power(total * trust * is_seen * np.square(sample.unit), shape, colored, verdict)
+
+
+def _lacks_floor(spectrum: Array, level: Array) -> Array:
+    """How surely a signal's steady spectrum falls all the way, so that no white level is its noise.
+
+    Both are logarithms. Few bands then lie near the level, and the lower ones far above it.
+    """
+    offsets = spectrum - level[:, None]
+    near = np.exp(-np.square(offsets / 0.8) / 2).sum(axis=1)
+    lacks: Array = ramp(near, 5.2, 4.2) * ramp(quantiles(offsets[:, 1:4], (0.5,))[:, 0], 2.5, 3.3)
+    return lacks
 
 
 def through_depth(main: Power, across: dict[int, Power], axes: Shape, ndim: int) -> Power:

@@ -31,7 +31,9 @@ class Screening:
     def of(sample: Sample, survey: Survey) -> "Screening":
         floor = white_floor(sample, None)
         output = judge(f"screen_{NAMES[sample.ndim]}")(screen_evidence(sample, survey, floor))
-        return Screening(floor, np.where(floor > 1e-6, output[:, 0], -9), np.sort(output[:, 1:]))
+        # Sparse counts and coarse steps hide much of their noise from the flattest blocks.
+        coarse = 20 * ramp(sample.ties, 0.25, 0.5)
+        return Screening(floor, np.where(floor > 1e-6, output[:, 0] - coarse, -9), np.sort(output[:, 1:]))
 
     @property
     def weight(self) -> Array:

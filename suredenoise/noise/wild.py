@@ -44,9 +44,14 @@ def find_wild(x: Array, jumps: Array, limit: Array) -> tuple[tuple[Array, ...], 
     `jumps` are the absolute differences along the last axis, and `limit` is each row's least wild jump.
     """
     large = jumps > spread(limit, jumps)
-    lone = np.ones(x.shape, bool)
-    lone[..., 1:] = large
-    lone[..., :-1] &= large
+    # A jump in and a jump out, with at most one other wild sample between them.
+    lone, ends = np.ones((2, *x.shape), bool)
+    lone[..., 1:], ends[..., :-1] = large, large
+    pairs = lone[..., :-1] & ends[..., 1:]
+    lone &= ends
+    if x.ndim > 3:
+        lone[..., :-1] |= pairs
+        lone[..., 1:] |= pairs
     places = np.unravel_index(np.flatnonzero(lone), x.shape)
     if not len(places[0]):
         return places, np.empty(0)

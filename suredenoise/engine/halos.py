@@ -1,0 +1,57 @@
+"""Keeping what is removed from bright places out of the dark ones beside them.
+
+A coefficient that spans both is shrunk by the bright side's noise, which can be many times the dark side's.
+So wherever far more is removed than the noise there could be, less is.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from suredenoise.core.arrays import LEADING, Array, spread
+from suredenoise.core.threads import Runner
+from suredenoise.methods import Fit, Removal
+from suredenoise.methods.windows import window_sums
+from suredenoise.noise import Whitened
+from suredenoise.noise.blocks import ramp
+
+_LEAST_CONTRAST = 20
+"""Between variances. Below it no halo reaches the limit, and none is looked for."""
+_BESIDE_BRIGHT = (3, 6)
+"""The variance further off, over that close by."""
+_MOST_OVER = 2
+_SIDES = {1: 15, 2: 5}
+
+
+@dataclass(frozen=True)
+class WithoutHalos(Fit):
+    fit: Fit
+    totals: Array
+    """The variance of each item and channel at a level of 1."""
+
+    def apply(self, data: Whitened, runner: Runner, surveyed: bool = False) -> Removal:
+        removal, variance = self.fit.apply(data, runner, surveyed), data.variance
+        if variance is None:
+            return removal
+        axes = tuple(range(2, variance.ndim))
+        rows = variance.max(axis=axes) > _LEAST_CONTRAST * variance.min(axis=axes)
+        if not rows.any():
+            return removal
+        side = _SIDES.get(variance.ndim - LEADING, 3)
+        # One dim sample says little of its own variance, so its neighbours add to it.
+        near = _means(variance, 3)
+        beside_bright = ramp(_means(variance, 4 * side + 1) / _means(near, side), *_BESIDE_BRIGHT)
+        beside_bright[~rows] = 0
+        if not beside_bright.any():
+            return removal
+        room = (0.9 * variance + 0.1 * near) * spread(_MOST_OVER * self.totals, near).astype(near.dtype)
+        over = (_means(np.square(removal.values) / room, side) - 1).clip(0, 1e9)
+        over *= (_means(beside_bright, 2 * side + 1) * 3).clip(0, 1)
+        return replace(removal, values=removal.values / np.square(1 + over))
+
+
+def _means(stack: Array, side: int) -> Array:
+    sides = (side,) * (stack.ndim - LEADING)
+    padded = np.pad(stack, [(0, 0)] * LEADING + [(side // 2, side // 2)] * len(sides), "edge")
+    return window_sums(padded, sides) / math.prod(sides)
