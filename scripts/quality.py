@@ -2,7 +2,7 @@
 
     python scripts/quality.py [white] [given] [real] [signals] [estimates] [peaks] --data FOLDER
 
-The folder holds set12, bsd68, kodak12, cc15 and fmd; `signals` and `peaks` need none.
+The folder holds set12, bsd68, kodak12, sidd, polyu, cc15 and fmd; `signals` and `peaks` need none.
 """
 
 import argparse
@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from markdown_table import table
+from simulation import pairs
 from skimage.io import imread
 from skimage.restoration import denoise_wavelet
 
@@ -41,8 +42,8 @@ def mse(a, b):
     return np.mean(np.square(a - b, dtype=np.float64))
 
 
-def psnr(denoiser, pairs):
-    return f"{np.mean([10 * np.log10(255**2 / mse(denoiser(noisy), clean)) for noisy, clean in pairs]):.2f}"
+def psnr(denoiser, cases):
+    return f"{np.mean([10 * np.log10(255**2 / mse(denoiser(noisy), clean)) for noisy, clean in cases]):.2f}"
 
 
 def peer(image):
@@ -79,21 +80,26 @@ def given(data):
     )
 
 
-def real_pairs(data):
-    return {
-        "cc15": list(
-            zip(images(data / "cc15", "*_real.png"), images(data / "cc15", "*_mean.png"), strict=True)
-        ),
-        "fmd": list(zip(images(data / "fmd/raw"), images(data / "fmd/gt"), strict=True)),
-    }
-
-
 def real(data):
     denoisers = {"The noisy input": np.copy, "scikit-image": peer} | ours("sureshrink", "james-stein")
     denoisers |= SHIFTED | ours("blend", "nonlocal")
-    sets = real_pairs(data).values()
-    rows = [[label, *(psnr(denoiser, pairs) for pairs in sets)] for label, denoiser in denoisers.items()]
-    return table(["PSNR", "cc15 (cameras)", "fmd (microscopes)"], rows)
+    sets = [pairs.paths(data, name) for name in pairs.SETS]
+
+    def scores(denoiser, files):
+        shots = ((pairs.read(shot).astype(np.float32), pairs.read(truth)) for shot, truth, _ in files)
+        return np.array([10 * np.log10(255**2 / mse(denoiser(x).clip(0, 255), y)) for x, y in shots])
+
+    found = {label: [scores(denoiser, files) for files in sets] for label, denoiser in denoisers.items()}
+    rows = [[label, *(f"{each.mean():.2f}" for each in by_set)] for label, by_set in found.items()]
+    gains = [
+        after - before for before, after in zip(found["The noisy input"], found["`sureshrink`"], strict=True)
+    ]
+    for label, is_fitted in (("fitted", True), ("held-out", False)):
+        halves = (
+            gain[[pair[2] == is_fitted for pair in files]] for gain, files in zip(gains, sets, strict=True)
+        )
+        rows.append([f"Gain of `sureshrink`, {label} half", *(f"{half.mean():.2f}" for half in halves)])
+    return table(["PSNR", "sidd (phones)", "polyu (JPEGs)", "cc15 (cameras)", "fmd (microscopes)"], rows)
 
 
 def draws(name, count=50):
