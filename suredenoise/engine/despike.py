@@ -24,22 +24,24 @@ _OWN = 0.7
 """A component with this share of its weight in one row is that row's own."""
 
 
-def spikes_of(job: Job, block: Block, noise: NoiseModel) -> Array:
-    """The mask of a block's spikes. Gaps are none."""
+def spikes_of(job: Job, block: Block, noise: NoiseModel, is_doubted: bool = False) -> Array:
+    """The mask of a block's spikes. Gaps are none. A model `is_doubted` if it was fitted with the spikes in."""
     stack = block.filled
-    planes, variance = as_planes(stack), variance_of(block, noise)
+    planes, variance = as_planes(stack), _variance_of(block, noise)
     is_related = job.is_joint and len(planes) >= _LEAST_RELATED
     # Signals that share a narrow line keep it, but frames that share a bright pixel share a detector.
-    found = _unshared(planes, variance) if is_related else np.zeros(planes.shape, bool)
+    found = _unshared(planes, variance, is_doubted) if is_related else np.zeros(planes.shape, bool)
     if not is_related or planes.ndim > LEADING:
-        found |= find_spikes(planes, variance, _in_other_filters(stack) if job.is_mosaic else None)
+        found |= find_spikes(
+            planes, variance, _in_other_filters(stack) if job.is_mosaic else None, is_doubted
+        )
     found = from_planes(found, stack.shape)
     if job.setting.is_complex:
         found = found | np.roll(found, stack.shape[LEADING - 1] // 2, axis=LEADING - 1)
     return found if block.missing is None else found & ~block.missing
 
 
-def variance_of(block: Block, noise: NoiseModel) -> Variance:
+def _variance_of(block: Block, noise: NoiseModel) -> Variance:
     """The block's noise, for its values as planes."""
 
     def variance(intensities: Array) -> Array:
@@ -70,10 +72,10 @@ def _in_other_filters(stack: Array) -> Array:
     return middle.repeat(stack.shape[1], axis=0) / 1.5
 
 
-def _unshared(planes: Array, variance: Variance) -> Array:
+def _unshared(planes: Array, variance: Variance, is_doubted: bool) -> Array:
     """The spikes in what is left of each row beyond the components that the rows share."""
     seen = Heights.of(planes)
-    noise = seen.noise(variance)
+    noise = seen.noise(variance, is_doubted)
     relative = np.abs(seen.height) / noise
     usual = np.sort(relative, axis=0)[(3 * len(planes) - 2) // 4]
     clean = flat(np.where(relative > _SUSPECT * np.maximum(usual, 1), seen.middle, seen.values))
@@ -83,7 +85,8 @@ def _unshared(planes: Array, variance: Variance) -> Array:
     loadings = loadings[:, np.square(loadings).max(axis=0, initial=0) < _OWN]
     rest = seen.values - (loadings @ (loadings.T @ clean) * units + means).reshape(planes.shape)
     usual = np.median(np.abs(Heights.of(rest).height) / noise, axis=0)
-    return find_spikes(rest, lambda _: np.square(noise, dtype=np.float64), noise * usual / 1.5)
+    modelled = variance(seen.intensity)
+    return find_spikes(rest, lambda _: modelled, noise * usual / 1.5, is_doubted)
 
 
 def spike_mask(places: Array, layout: Layout, is_lazy: bool) -> Any:

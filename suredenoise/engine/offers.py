@@ -64,7 +64,8 @@ def _spikes_seen(stack: Array, noise: NoiseModel, is_wild: Array) -> tuple[Array
         for row, mask in zip(rows, found, strict=True):
             if mask.any():
                 has_spikes[row] = True
-                is_signal[row] = _is_regular(mask) or (mask.ndim == 2 and mask.mean() > _MOST_SHARE)
+                is_dense = mask.ndim == 2 and mask.mean() > _MOST_SHARE
+                is_signal[row] = is_dense or ((is_lone or mask.ndim == 2) and _is_regular(mask))
     seen, signal = (np.asarray(rows.reshape(-1, channels).any(axis=1)) for rows in (has_spikes, is_signal))
     return seen, signal
 
@@ -73,8 +74,7 @@ def _is_regular(mask: Array) -> bool:
     """Whether most spikes follow the one before at the same distance, as pulses and lattices do."""
     flat = mask.ravel()
     gaps = np.diff(np.flatnonzero(flat[1:] & ~flat[:-1]))
-    is_track = mask.ndim > 2 and (mask[:, 1:] & mask[:, :-1]).sum() > mask.sum() / 2
-    if is_track or len(gaps) < _LEAST_REGULAR:
+    if len(gaps) < _LEAST_REGULAR:
         return False
     usual = np.median(gaps)
     return bool(np.mean(np.abs(gaps - usual) <= 0.1 * usual) > 0.6)

@@ -101,7 +101,7 @@ def model_noise(job: Job, group: Group, block: Block, runner: Runner) -> NoiseMo
     """With `despike`, the noise of what a first model's spikes leave."""
     noise = _model(job, group, block, runner)
     is_fitted = isinstance(job.noise, str) and job.sigma is None and block.sigma is None
-    if job.despikes and is_fitted and (spikes := spikes_of(job, block, noise)).any():
+    if job.despikes and is_fitted and (spikes := spikes_of(job, block, noise, is_doubted=True)).any():
         gaps = spikes if block.missing is None else spikes | block.missing
         noise = _model(job, group, replace(despiked(job, block, spikes), missing=gaps), runner)
     if noise.is_rician:

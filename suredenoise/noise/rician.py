@@ -133,8 +133,7 @@ def shows_background(stack: Array, missing: Array | None) -> Array:
     sigma, _ = _background(blocks, usable)
     for row in np.flatnonzero(sigma):
         bright = blocks[row][usable[row] & (mean_of(blocks[row]) > 4 * sigma[row])]
-        steps = mean_of(np.square(np.diff(bright.reshape(-1, SIDE, SIDE))).reshape(-1, _BLOCK - SIDE)) / 2
-        sigma[row] *= len(bright) >= 4 and 0.4 < np.quantile(steps, 0.25) / sigma[row] ** 2 < 1.5
+        sigma[row] *= len(bright) >= 4 and 0.4 < np.quantile(_roughness(bright), 0.25) / sigma[row] ** 2 < 1.5
     return sigma > 0
 
 
@@ -170,9 +169,25 @@ def _background(blocks: Array, usable: Array) -> tuple[Array, Array]:
         # Correlation hides some of the variance within a block, and a signal of one sigma hides 8%.
         contrast = variances[row, near].mean() / mean**2 / _RAYLEIGH
         is_darkest = np.sum(usable[row] & (means[row] < (1 - 5 * _CHANCE) * mean)) < 0.1 * count
-        if is_darkest and abs(contrast - 0.99) < 0.05 + 0.4 / math.sqrt(count):
+        is_rayleigh = abs(contrast - 0.99) < 0.05 + 0.4 / math.sqrt(count)
+        if is_darkest and is_rayleigh and not _is_quieter_above(blocks[row], usable[row], near, mean / FLOOR):
             sigma[row], doubt[row] = mean / FLOOR, math.hypot(0.005, 1.5 * _CHANCE / math.sqrt(count))
     return sigma, doubt
+
+
+def _is_quieter_above(blocks: Array, usable: Array, dark: Array, sigma: float) -> bool:
+    """Whether bright blocks have less white noise than this `sigma`: the dark ones then hold a faint signal."""
+    bright = usable & (mean_of(blocks) > 2 * sigma)
+    if bright.sum() < _LEAST_BLOCKS or _roughness(blocks[dark]).mean() < 0.85 * blocks[dark].var():
+        return False
+    _, means, variances = moments()
+    levels = _roughness(blocks[bright]) / np.interp(mean_of(blocks[bright]) / sigma, means, variances)
+    return bool(np.median(levels) < 0.8 * sigma**2)
+
+
+def _roughness(blocks: Array) -> Array:
+    """The variance of white noise that would give each block the steps that it has along its lines."""
+    return mean_of(np.square(np.diff(blocks.reshape(-1, SIDE, SIDE))).reshape(-1, _BLOCK - SIDE)) / 2
 
 
 def _behind(level: Array, stack: Array) -> Array:

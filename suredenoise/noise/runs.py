@@ -44,6 +44,12 @@ def sharp_runs(x: Array, middle: Array, noise: Array) -> Array:
         wide = around(x, places, _WIDE[None]).astype(np.float64) - x[places][:, None]
         windows = _without_others((wide * (signs / units)[part, None]).clip(-_LARGEST, _LARGEST))
         runs[part] = _best_runs(windows)
+    # The samples beside a spike can look like a dip, but they are nearer to the median.
+    marks = np.zeros_like(x)
+    marks[peaks] = runs.any(axis=1) * signs * np.abs(x[peaks] - middle[peaks])
+    runs &= (np.abs(marks[peaks]) >= (around(marks, peaks, ring(1, 4, 1)) * -signs[:, None]).max(axis=1))[
+        :, None
+    ]
     index = moved(peaks, _OFFSETS[None], x.shape)
     found[tuple(np.broadcast_to(at, runs.shape)[runs] for at in index)] = True
     return found
@@ -131,6 +137,8 @@ def _covariances(places: Array) -> Array:
     for edge in np.arange(-2.5, 3, 0.5):
         # A sample may catch a step halfway up, and a pulse may decay after it.
         after = (places - edge + 0.5).clip(0, 1)
-        shapes = np.array([after, 0.3 * after * (places - edge) / _REACH])
+        shapes = np.array(
+            [after, 0.3 * after * (places - edge) / _REACH, 0.3 * after * 0.85 ** (places - edge)]
+        )
         covariances.append(shapes.T @ shapes)
     return np.array(covariances)

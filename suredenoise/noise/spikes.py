@@ -25,6 +25,8 @@ _BY_CHANCE, _TEXTURE_TAIL = 1.1, 2.5
 """Texture counts once it passes the noise by the first factor. It has more outliers, so it counts more."""
 _MEDIAN_NOISE = 1.08
 """The deviation of unit noise from the median of eight neighbours."""
+_MOST_OVER_QUARTILE = 4
+"""Noise's sigma is three times the lower quartile of its heights."""
 _MOST_ROUNDS = 4
 _SEEN = 2**14
 _LARGEST = 1e30
@@ -49,29 +51,50 @@ class Heights:
         middle = median_around(values.clip(-_LARGEST, _LARGEST, out=values))
         return Heights(values, middle, values - middle)
 
-    def noise(self, variance: Variance) -> Array:
+    @property
+    def intensity(self) -> Array:
+        """Where to take the variance: a third of the way up, since counts have a long upper tail."""
+        intensity: Array = self.middle + np.maximum(self.height, 0) / 3
+        return intensity
+
+    def noise(self, variance: Variance, is_doubted: bool = False) -> Array:
         """The deviation that noise gives each height.
 
-        Counts have a long upper tail, for which the variance is taken a third of the way up. Where the model
-        finds too little, the heights themselves and the steps of quantisation set a floor.
+        Where the model finds too little, the heights themselves set a floor, and so do the steps of counts.
+        A model that `is_doubted` may have taken the spikes for noise, so the heights also set a ceiling.
         """
-        sizes, middles = (np.sort(_thinned(each)) for each in (np.abs(self.height), self.middle))
-        step = np.where(sizes > 0, sizes, np.inf).min(axis=1)
-        span = middles[:, -1] - middles[:, 0]
-        rounding = 4 * np.finfo(sizes.dtype).eps * np.abs(middles[:, middles.shape[1] // 2])
-        floor = np.max([sizes[:, sizes.shape[1] // 2], np.minimum(step, span / 50) / 2, rounding], axis=0)
-        modelled = _MEDIAN_NOISE * np.sqrt(variance(self.middle + np.maximum(self.height, 0) / 3))
-        floor = np.maximum(floor, 1e-8 * sizes[:, -1]).clip(1e-30)
-        noise: Array = np.maximum(modelled, spread(floor, self.values)).astype(sizes.dtype)
-        return np.broadcast_to(noise, self.values.shape)
+        sizes, step = np.sort(_thinned(np.abs(self.height))), spread(_count_step(self.values), self.values)
+        modelled, count = _MEDIAN_NOISE * np.sqrt(variance(self.intensity)), sizes.shape[1]
+        if is_doubted:
+            ground = np.median(_thinned(np.sqrt(variance(self.middle))), axis=1)
+            quartile = sizes[np.arange(len(sizes)), count - 1 - 3 * (sizes > 0).sum(axis=1) // 4]
+            modelled = modelled * spread(_MOST_OVER_QUARTILE * quartile / ground.clip(1e-300), step).clip(
+                0, 1
+            )
+        rounding = 4 * np.finfo(sizes.dtype).eps * np.abs(_thinned(self.middle)[:, ::16]).mean(axis=1)
+        floor = spread(np.maximum(sizes[:, count // 2], rounding).clip(1e-15), step)
+        if step.any():
+            floor = np.maximum(floor, np.sqrt(step) * np.sqrt(step + np.abs(self.height) / 3))
+        return np.broadcast_to(np.maximum(modelled, floor).astype(sizes.dtype), self.values.shape)
 
 
-def find_spikes(x: Array, variance: Variance, shared: Array | None = None) -> Array:
+def _count_step(x: Array) -> Array:
+    """For each row, the step that most neighbours differ by if they differ at all, as counts do; or 0."""
+    rows = x.reshape(len(x), -1)
+    every = rows.shape[1] // _SEEN | 1
+    jumps = np.abs(rows[:, 1::every] - rows[:, :-1:every])
+    least = np.where(jumps > 0, jumps, _LARGEST).min(axis=1, keepdims=True)
+    ones, twos = ((np.abs(jumps - times * least) < 0.01 * least).sum(axis=1) for times in (1, 2))
+    step: Array = least[:, 0] * ((twos > 0) & (ones > 0.2 * (jumps > 0).sum(axis=1)))
+    return step
+
+
+def find_spikes(x: Array, variance: Variance, shared: Array | None = None, is_doubted: bool = False) -> Array:
     """The mask of the spikes in finite data. `shared` is a size of height that is usual at each sample."""
     if min(x.shape[2:]) < 5:
         return np.zeros(x.shape, bool)
     seen = Heights.of(x)
-    noise = seen.noise(variance)
+    noise = seen.noise(variance, is_doubted)
     noise = noise if shared is None else np.maximum(noise, shared)
     if x.ndim == 3:
         return sharp_runs(seen.values, seen.middle, noise)
