@@ -16,8 +16,8 @@ _WINDOWS = 4
 """Along each axis."""
 _WILD = 12
 """So many of a window's values at each end are clipped, since a hot pixel has power at every frequency."""
-_OVER_NEARBY = 16
-"""White noise passes this in about one window of 300."""
+_OVER_NEARBY = (16, 8)
+"""With few windows and with many. White noise passes these in about one window of 300, and one of 40."""
 _LEAST_SHARE = 0.3
 _LEAST_POWER = 1e-6
 """Of a window's squared range: smooth data with no noise leaks less than this."""
@@ -82,7 +82,8 @@ def shows_mosaic(windows: Array) -> Array:
     power = np.square(values @ _waves())
     colour = power[..., 0] + np.minimum(power[..., 1], power[..., 2])
     nearby = power[..., 3:].mean(axis=-1) + _LEAST_POWER * np.square(high - low)[..., 0]
-    votes, voters = (colour > _OVER_NEARBY * nearby).sum(axis=-1), (nearby > 0).sum(axis=-1)
+    voters = (nearby > 0).sum(axis=-1)
+    votes = (colour > np.interp(voters, (8, 16), _OVER_NEARBY)[..., None] * nearby).sum(axis=-1)
     shows: Array = votes >= np.maximum(_LEAST_SHARE * voters, 2)
     return shows
 

@@ -1,7 +1,7 @@
 """The samples around given places of ``(rows, pieces, *plane)``, mirrored at the borders."""
 
 import itertools
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 
@@ -18,6 +18,11 @@ def ring(nearest: int, furthest: int, ndim: int = 2) -> Array:
     """The offsets whose longest part lies in this range, with a row for each axis."""
     offsets = itertools.product(range(-furthest, furthest + 1), repeat=ndim)
     return np.array([offset for offset in offsets if max(map(abs, offset)) >= nearest]).T
+
+
+def places_of(mask: Array) -> Places:
+    """As `np.nonzero`, which is slow on several axes."""
+    return np.unravel_index(np.flatnonzero(mask), mask.shape)
 
 
 def moved(places: Places, offsets: Array, shape: tuple[int, ...]) -> Places:
@@ -54,7 +59,7 @@ def _median_of_eight(parts: list[Array]) -> Array:
         half[i], half[j] = np.minimum(half[i], half[j]), np.maximum(half[i], half[j])
     # Of two sorted halves, one reversed, the lesser of each pair are the four least of all.
     pairs = list(zip(first, reversed(second), strict=True))
-    below = np.maximum.reduce([np.minimum(*pair) for pair in pairs])
-    above = np.minimum.reduce([np.maximum(*pair) for pair in pairs])
+    below = reduce(np.maximum, (np.minimum(*pair) for pair in pairs))
+    above = reduce(np.minimum, (np.maximum(*pair) for pair in pairs))
     median: Array = (below + above) / 2
     return median

@@ -19,7 +19,7 @@ from suredenoise.noise.spikes import Heights, Variance, find_spikes
 
 _LEAST_RELATED = 3
 _SUSPECT = 4
-"""A height over the noise, and over that of the other rows, which is kept out of what the rows share."""
+"""Times the usual departure from the other rows, at that place and in that row."""
 _OWN = 0.7
 """A component with this share of its weight in one row is that row's own."""
 
@@ -76,14 +76,20 @@ def _unshared(planes: Array, variance: Variance, is_doubted: bool) -> Array:
     """The spikes in what is left of each row beyond the components that the rows share."""
     seen = Heights.of(planes)
     noise = seen.noise(variance, is_doubted)
-    relative = np.abs(seen.height) / noise
-    usual = np.sort(relative, axis=0)[(3 * len(planes) - 2) // 4]
-    clean = flat(np.where(relative > _SUSPECT * np.maximum(usual, 1), seen.middle, seen.values))
-    units, means = flat(noise).mean(axis=1, keepdims=True), clean.mean(axis=1, keepdims=True)
-    clean = ((clean - means) / units).astype(np.float64)
+    units = spread(flat(noise).mean(axis=1), noise)
+    # A spike that went into the components would be taken for shared, so all that may be one are kept out.
+    own = seen.height / units
+    own -= np.median(own, axis=0)
+    sizes = np.abs(own)
+    usual = np.maximum(
+        np.sort(sizes, axis=0)[(3 * len(planes) - 2) // 4], spread(flat(sizes).mean(axis=1), own)
+    )
+    clean = seen.values / units - own * (sizes > _SUSPECT * usual)
+    clean = flat(clean).astype(np.float64)
+    clean -= (means := clean.mean(axis=1, keepdims=True))
     loadings = shared_directions(clean)
     loadings = loadings[:, np.square(loadings).max(axis=0, initial=0) < _OWN]
-    rest = seen.values - (loadings @ (loadings.T @ clean) * units + means).reshape(planes.shape)
+    rest = seen.values - (loadings @ (loadings.T @ clean) + means).reshape(planes.shape) * units
     usual = np.median(np.abs(Heights.of(rest).height) / noise, axis=0)
     modelled = variance(seen.intensity)
     return find_spikes(rest, lambda _: modelled, noise * usual / 1.5, is_doubted)

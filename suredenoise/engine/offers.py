@@ -9,6 +9,7 @@ from suredenoise.core.geometry import sample
 from suredenoise.engine.block import Block
 from suredenoise.engine.job import Job
 from suredenoise.noise import NoiseModel, notes
+from suredenoise.noise.blocks import quantiles
 from suredenoise.noise.planes import as_planes
 from suredenoise.noise.rician import shows_background
 from suredenoise.noise.spikes import Heights, find_spikes
@@ -18,6 +19,10 @@ _SAMPLES = 2**16
 _SIDES = {1: 4096, 2: 64}
 _CLEAR = 10
 """In sigmas, the least jump that is worth a closer look."""
+_ABRUPT = 0.15
+"""In a signal, the most that the jump before it may be, over its own. A line rises more gradually."""
+_OVER_USUAL = 6
+"""In an image, the least that it must be, over a jump that few neighbours have."""
 _LOUDER = 1.8
 """The noise is taken as so many times its level, so that only clear spikes count."""
 _MOST_SHARE = 0.02
@@ -42,11 +47,7 @@ def _spikes_seen(stack: Array, noise: NoiseModel, is_wild: Array) -> tuple[Array
     """Whether each item has clear spikes, and whether they are so many or so regular as to be the signal."""
     planes = as_planes(sample(stack, _SAMPLES, _SIDES[min(stack.ndim - LEADING, 2)]))
     sigma, channels = np.reshape(noise.sigma, -1), stack.shape[1]
-    with np.errstate(over="ignore"):
-        jumps = np.abs(
-            np.subtract(planes[..., 1:], planes[..., :-1], dtype=np.result_type(planes, np.float32))
-        )
-    is_steep = (sigma > 0) & (jumps.reshape(len(planes), -1).max(axis=1) > _CLEAR * sigma)
+    is_steep = _is_steep(planes, sigma)
     is_wild = is_wild.repeat(channels)
     has_spikes, is_signal = is_wild.copy(), np.zeros(len(planes), bool)
     for rows, is_lone in ((np.flatnonzero(is_wild), True), (np.flatnonzero(is_steep & ~is_wild), False)):
@@ -68,6 +69,21 @@ def _spikes_seen(stack: Array, noise: NoiseModel, is_wild: Array) -> tuple[Array
                 is_signal[row] = is_dense or ((is_lone or mask.ndim == 2) and _is_regular(mask))
     seen, signal = (np.asarray(rows.reshape(-1, channels).any(axis=1)) for rows in (has_spikes, is_signal))
     return seen, signal
+
+
+def _is_steep(planes: Array, sigma: Array) -> Array:
+    """Whether each row has a jump that may be a spike's: a cheap test that most data fails."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        jumps = np.abs(np.diff(planes.astype(np.result_type(planes, np.float32), copy=False)))
+    rows, least = jumps.reshape(len(jumps), -1), _CLEAR * np.where(sigma > 0, sigma, np.inf)
+    if planes.ndim == LEADING:
+        rows = rows[:, 1:] * (rows[:, :-1] < _ABRUPT * rows[:, 1:])
+    else:
+        least = np.maximum(
+            least, _OVER_USUAL * quantiles(rows[:, :: rows.shape[1] // 2048 | 1], (0.97,))[:, 0]
+        )
+    is_steep: Array = rows.max(axis=1, initial=0) > least
+    return is_steep
 
 
 def _is_regular(mask: Array) -> bool:

@@ -23,6 +23,7 @@ from suredenoise.methods import Fit, Setting
 from suredenoise.methods.joint import pooled_noise
 from suredenoise.noise import NoiseModel, Whitened, fit_noise, known_noise
 from suredenoise.noise.rician import fit_rician, floor_left, require_magnitudes, rician_model
+from suredenoise.noise.sensor import fit_sensor
 from suredenoise.result import Components
 from suredenoise.risk.tally import Tally
 from suredenoise.stein.formulas import shrunk_share, unbiased_risk
@@ -126,6 +127,8 @@ def _model(job: Job, group: Group, block: Block, runner: Runner) -> NoiseModel:
     def fit(stack: Array, kind: str) -> NoiseModel:
         return (pooled_noise if job.is_joint else fit_noise)(stack, block.missing, kind, runner.quiet)
 
+    if job.is_mosaic and job.noise in ("auto", "white", "poisson"):
+        return fit_sensor(block.filled, block.missing, may_rise=job.noise != "white")
     if job.noise == "rician":
         return fit_rician(block.filled, block.missing, fit, job.is_joint)
     return fit(block.filled, job.noise)
@@ -194,8 +197,7 @@ def denoise_block(
     runner.report(1)
     values = _core(job, restored, tile)
     if account and noise.is_rician:
-        residual = account.tally.residual + floor_left(values, noise.scale)
-        account = replace(account, tally=replace(account.tally, residual=residual))
+        account = replace(account, tally=_with_error(account.tally, floor_left(values, noise.scale)))
     if account and (job.despikes or noise.is_rician):
         with np.errstate(over="ignore", invalid="ignore"):
             change = np.nan_to_num(values - _core(job, given, tile), copy=False).reshape(len(values), -1)
@@ -214,6 +216,12 @@ def _core(job: Job, stack: Array, tile: Tile | None) -> Array:
     if job.is_mosaic:
         stack = mosaic.merged(stack, shape_of(tile.outer) if tile else job.layout.space)
     return cut(stack, tile.inner) if tile else stack
+
+
+def _with_error(tally: Tally, more: Array) -> Tally:
+    """The tally whose errors are so much higher."""
+    shortfall = tally.errors - unbiased_risk(tally.residual, tally.noise, tally.covariance)
+    return replace(tally, residual=tally.residual + np.nan_to_num(shortfall) + more)
 
 
 def _shared_out(tally: Tally) -> Tally:

@@ -13,7 +13,7 @@ import numpy as np
 
 from suredenoise.core.arrays import LEADING, Array, spread
 from suredenoise.core.geometry import sample
-from suredenoise.noise.blocks import SIDE, cut, mean_of
+from suredenoise.noise.blocks import SIDE, cut, mean_of, quantiles
 from suredenoise.noise.level import KNOTS, Level, averaged
 from suredenoise.noise.model import NoiseModel
 from suredenoise.noise.planes import as_planes, from_planes
@@ -27,6 +27,8 @@ _BRIGHT = 6.0
 """In sigmas. From here on, the mean is √(signal² + sigma²) to a thousandth of a sigma."""
 _FAINT = 0.8
 """In sigmas. Below this signal the inverse of the mean is a line, or it would magnify errors without end."""
+_EMPTY = 0.6
+"""In sigmas. A neighbourhood with less signal than this is background."""
 _RADII = {1: 6.0, 2: 1.5}
 _BLOCK = SIDE**2
 _SAMPLES = 2**17
@@ -34,6 +36,8 @@ _HINT_SAMPLES = 2**14
 _LEAST_BLOCKS, _LEAST_SHARE = 6, 0.03
 _CHANCE = 0.065
 """The relative standard error of a background block's mean."""
+_LEAST_DOUBT = 0.03
+"""Beside edges the variance is known far less well than sigma is."""
 _CORRELATED = 0.85
 """Fine detail that shows less than this share of the background's sigma tells of correlated noise."""
 
@@ -63,12 +67,14 @@ def without_floor(means: Array, sigma: Array) -> Array:
 
 
 def floor_left(signals: Array, sigma: Array) -> Array:
-    """Each row's sum of the squared signals under one sigma, which are taken for errors.
+    """Each row's sum of the squared signals in what seems to be background, which are taken for errors.
 
     Near the floor, errors in the mean are magnified about four times, and SURE does not see that.
     """
-    faint = np.where(signals < spread(sigma, signals), signals, 0).clip(0)
-    left: Array = np.square(faint, dtype=np.float64).sum(axis=tuple(range(2, signals.ndim)))
+    planes = as_planes(np.where(np.isfinite(signals), signals, 0))
+    around = averaged(planes.copy(), np.full(len(planes), 2 * _RADII[planes.ndim - 2]))
+    faint = (planes * (around < _EMPTY * spread(sigma.ravel(), planes))).reshape(*sigma.shape, -1)
+    left: Array = np.einsum("icn,icn->ic", faint, faint, dtype=np.float64)
     return left
 
 
@@ -125,15 +131,19 @@ def fit_rician(stack: Array, missing: Array | None, fit: Fitter, is_pooled: bool
 
 
 def shows_background(stack: Array, missing: Array | None) -> Array:
-    """Whether each row has a Rayleigh background, beside bright parts whose noise is that of the same sigma.
+    """Whether each row has a Rayleigh background, beside bright parts with no more noise than its sigma.
 
     Speckle and a few photons can have a background's contrast too, but their noise grows with the intensity.
     """
     blocks, usable = _blocks(stack, missing, _HINT_SAMPLES)
     sigma, _ = _background(blocks, usable)
     for row in np.flatnonzero(sigma):
-        bright = blocks[row][usable[row] & (mean_of(blocks[row]) > 4 * sigma[row])]
-        sigma[row] *= len(bright) >= 4 and 0.4 < np.quantile(_roughness(bright), 0.25) / sigma[row] ** 2 < 1.5
+        bright = blocks[row][usable[row] & (mean_of(blocks[row]) > 3 * sigma[row])]
+        rough, as_photons = (
+            _roughness(bright) / sigma[row] ** 2,
+            _RAYLEIGH * FLOOR * mean_of(bright) / sigma[row],
+        )
+        sigma[row] *= len(bright) >= 4 and np.quantile(rough / np.maximum(0.6 * as_photons, 1.2), 0.25) < 1
     return sigma > 0
 
 
@@ -155,13 +165,14 @@ def _blocks(stack: Array, missing: Array | None, budget: int) -> tuple[Array, Ar
 def _background(blocks: Array, usable: Array) -> tuple[Array, Array]:
     """Each row's sigma from its darkest blocks, and its relative error; 0 unless those are Rayleigh noise."""
     sigma, doubt = np.zeros((2, len(blocks)))
-    means, variances = mean_of(blocks), blocks.var(axis=-1, ddof=1)
+    means = mean_of(blocks)
+    variances = (np.vecdot(blocks, blocks) - _BLOCK * means**2) / (_BLOCK - 1)
     alike = usable & (np.abs(variances - _RAYLEIGH * means**2) < 0.5 * _RAYLEIGH * means**2)
     least = np.maximum(_LEAST_BLOCKS, _LEAST_SHARE * usable.sum(axis=1))
     for row in np.flatnonzero(alike.sum(axis=1) >= least):
-        mean, near = np.quantile(means[row, alike[row]], 0.25), alike[row]
+        mean, near = quantiles(means[row, alike[row]], (0.25,))[0], alike[row]
         # Climb to the nearest mode. The window is narrow, since faint tissue lies just above it.
-        for _ in range(8):
+        for _ in range(5):
             near = usable[row] & (np.abs(means[row] - mean) < 2 * _CHANCE * mean)
             mean = means[row, near].mean() if near.any() else mean
         if (count := near.sum()) < least[row]:
@@ -171,7 +182,7 @@ def _background(blocks: Array, usable: Array) -> tuple[Array, Array]:
         is_darkest = np.sum(usable[row] & (means[row] < (1 - 5 * _CHANCE) * mean)) < 0.1 * count
         is_rayleigh = abs(contrast - 0.99) < 0.05 + 0.4 / math.sqrt(count)
         if is_darkest and is_rayleigh and not _is_quieter_above(blocks[row], usable[row], near, mean / FLOOR):
-            sigma[row], doubt[row] = mean / FLOOR, math.hypot(0.005, 1.5 * _CHANCE / math.sqrt(count))
+            sigma[row], doubt[row] = mean / FLOOR, math.hypot(_LEAST_DOUBT, 1.5 * _CHANCE / math.sqrt(count))
     return sigma, doubt
 
 

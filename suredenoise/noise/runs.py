@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from suredenoise.core.arrays import Array
-from suredenoise.core.neighbours import Places, around, moved, ring
+from suredenoise.core.neighbours import Places, around, moved, places_of, ring
 
 _REACH = 7
 _OFFSETS = np.arange(-_REACH, _REACH + 1)
@@ -61,9 +61,9 @@ def _peaks(x: Array, middle: Array, noise: Array) -> tuple[Places, Array, Array]
     bends[..., 2:-2] = np.diff(x, 4) / np.sqrt(70, dtype=x.dtype)
     sizes, is_peak = np.abs(heights), np.zeros(x.shape, bool)
     for each in (sizes, np.abs(bends)):
-        places = np.nonzero(each > _LEAST_HEIGHT * noise)
+        places = places_of(each > _LEAST_HEIGHT * noise)
         is_peak[places] |= each[places] >= around(each, places, ring(1, 1, 1)).max(axis=1)
-    places = np.nonzero(is_peak)
+    places = places_of(is_peak)
     # Where most samples bend sharply, as in a fast wave, that is the level to beat.
     units = np.maximum(noise[places], np.quantile(np.abs(around(bends, places, ring(3, 14, 1))), 0.3, axis=1))
     signs = np.sign(np.where(sizes[places] > np.abs(bends[places]), heights[places], bends[places]))

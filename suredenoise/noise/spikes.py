@@ -11,14 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from suredenoise.core.arrays import Array, spread
-from suredenoise.core.neighbours import Places, around, median_around, ring
+from suredenoise.core.neighbours import Places, around, median_around, places_of, ring
 from suredenoise.noise.runs import sharp_runs
 from suredenoise.noise.tracks import find_tracks
 
 _LIMITS = (3.4, 5.5)
 """In units of the noise or the texture: for data that is full of spikes, and for data with next to none."""
 _STUCK_LIMIT = 2.0
-_LEAST_STUCK = 3e-4
+_LEAST_STUCK, _CROWDED = 3e-4, 0.06
 _OVER_SHOULDER = 2.0
 """A star stands less than once as far above its neighbours as they do above theirs."""
 _BY_CHANCE, _TEXTURE_TAIL = 1.1, 2.5
@@ -27,7 +27,7 @@ _MEDIAN_NOISE = 1.08
 """The deviation of unit noise from the median of eight neighbours."""
 _MOST_OVER_QUARTILE = 4
 """Noise's sigma is three times the lower quartile of its heights."""
-_MOST_ROUNDS = 4
+_MOST_ROUNDS = 8
 _SEEN = 2**14
 _LARGEST = 1e30
 _RANKED = np.array([2.23, 1.83, 1.59, 1.41, 1.27, 1.15, 1.04, 0.95, 0.86, 0.79, 0.71, 0.64])
@@ -103,14 +103,14 @@ def find_spikes(x: Array, variance: Variance, shared: Array | None = None, is_do
         seen.values[found] = ground
         seen = Heights.of(seen.values)
     # Spikes that lie close together hide each other, so those that are found make way for the next round.
-    rule = None
+    rule = _Rule.of(_Points.of(seen, noise, np.abs(seen.height) > _LIMITS[0] * noise), x.shape)
     for _ in range(_MOST_ROUNDS):
-        points = _Points.of(seen, noise, found)
-        rule = rule or _Rule.of(points, x.shape)
+        sizes = np.abs(seen.height)
+        points = _Points.of(seen, noise, rule.suspects(seen.values, sizes / noise) & ~found)
         new = rule.picks(points)
         places = tuple(at[new] for at in points.places)
         found[places] = True
-        if not (around(np.abs(seen.height), places, ring(1, 2)) > 4 * noise[places][:, None]).any():
+        if not (around(sizes, places, ring(1, 2)) > 4 * noise[places][:, None]).any():
             break
         seen.values[places] = seen.middle[places]
         seen = Heights.of(seen.values)
@@ -139,9 +139,8 @@ class _Points:
     """How far the nearest neighbours stand out from the next, in the pixel's own direction."""
 
     @staticmethod
-    def of(seen: Heights, noise: Array, found: Array) -> "_Points":
-        sizes = np.abs(seen.height)
-        places = np.nonzero((sizes > _STUCK_LIMIT * noise) & ~found)
+    def of(seen: Heights, noise: Array, suspects: Array) -> "_Points":
+        sizes, places = np.abs(seen.height), places_of(suspects)
         values, sign = seen.values[places], np.sign(seen.height[places])
         texture = np.sort(around(sizes, places, ring(1, 2)))[:, : -len(_RANKED) - 1 : -1] / _RANKED
         near, far = (np.sort(around(seen.values, places, ring(n, n)) * sign[:, None]) for n in (1, 2))
@@ -165,6 +164,8 @@ class _Rule:
     limit: Array
     stuck: Array
     """For each row, the one value that its dead pixels have, and that of its hot ones; or NaN."""
+    is_crowded: Array
+    """Whether so many pixels are stuck that they clump. Elsewhere a clump is something that saturates."""
 
     @staticmethod
     def of(points: _Points, shape: tuple[int, ...]) -> "_Rule":
@@ -179,17 +180,27 @@ class _Rule:
         def share(which: Array) -> Array:
             return np.bincount(rows[which & is_loose], minlength=shape[0]) / size
 
+        is_crowded = np.bincount(rows[~is_loose], minlength=shape[0]) > _CROWDED * size
         # A line has four more pixels among the 24, and a cosmic ray two. Other spikes come on top of that.
         nearby = 24 * share(bare > 3 * _LIMITS[1])
         rank = np.minimum(2 + 2 * nearby, len(_RANKED) - 1).astype(int)
         scores = points.scores(rank[rows])
         faint = share((scores > _LIMITS[1]) & (scores < 2 * _LIMITS[1]))
-        return _Rule(rank, np.clip(0.5 + np.sqrt(-2 * np.log(faint + 1e-12)), *_LIMITS), stuck)
+        return _Rule(rank, np.clip(0.5 + np.sqrt(-2 * np.log(faint + 1e-12)), *_LIMITS), stuck, is_crowded)
+
+    def suspects(self, values: Array, over_noise: Array) -> Array:
+        suspects: Array = over_noise > spread(self.limit, values).astype(values.dtype)
+        for stuck in self.stuck.T:
+            if not np.isnan(stuck).all():
+                suspects |= (values == spread(stuck, values)) & (over_noise > _STUCK_LIMIT)
+        return suspects
 
     def picks(self, points: _Points) -> Array:
         rows = points.places[0]
         is_sharp = points.size > _OVER_SHOULDER * points.shoulder
-        is_stuck = (points.values[:, None] == self.stuck[rows]).any(axis=1) & (points.lead > 0)
+        is_stuck = (points.values[:, None] == self.stuck[rows]).any(axis=1) & (
+            (points.lead > 0) | self.is_crowded[rows]
+        )
         picks: Array = is_stuck | (is_sharp & (points.scores(self.rank[rows]) > self.limit[rows]))
         return picks
 

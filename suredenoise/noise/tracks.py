@@ -3,7 +3,7 @@
 import numpy as np
 
 from suredenoise.core.arrays import Array, spread
-from suredenoise.core.neighbours import Places, around, moved, ring
+from suredenoise.core.neighbours import Places, around, moved, places_of, ring
 
 _OVER_NOISE = 8
 _OVER_EDGES = 5
@@ -38,7 +38,7 @@ def find_tracks(x: Array, middle: Array, noise: Array) -> tuple[Array, Array]:
         found[places] |= belongs
         goes_on = belongs & (own > _BODY * heights)
         places, heights = tuple(at[goes_on] for at in places), np.maximum(own, heights)[goes_on]
-    return found, _ground(x, np.nonzero(found))
+    return found, _ground(x, places_of(found))
 
 
 def _ground(x: Array, places: Places) -> Array:
@@ -58,10 +58,11 @@ def _crests(x: Array, least: Array, noise: Array) -> tuple[Places, Array]:
     """The pixels that top a thin ridge with a steep side, along either axis, and their heights."""
     is_steep = np.zeros(x.shape, bool)
     for values, steep, limit in ((x, is_steep, least), (a.swapaxes(2, 3) for a in (x, is_steep, least))):
-        steps = np.diff(values) / (1 - _FOOT)
+        steps = np.diff(values)
+        steps /= 1 - _FOOT
         steep[..., 1:] |= steps > limit[..., 1:]
         steep[..., :-1] |= -steps > limit[..., :-1]
-    places = np.nonzero(is_steep)
+    places = places_of(is_steep)
     heights = np.zeros(len(places[0]))
     for offsets in np.multiply.outer(np.eye(2, dtype=int), [-1, 1, -2, -3, 2, 3]):
         line = around(x, places, offsets)
