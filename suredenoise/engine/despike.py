@@ -25,7 +25,7 @@ _OWN = 0.7
 
 
 def spikes_of(job: Job, block: Block, noise: NoiseModel, is_doubted: bool = False) -> Array:
-    """The mask of a block's spikes. Gaps are none. A model `is_doubted` if it was fitted with the spikes in."""
+    """The mask of a block's spikes. Gaps are none. A model that was fitted with them in `is_doubted`."""
     stack = block.filled
     planes, variance = as_planes(stack), _variance_of(block, noise)
     is_related = job.is_joint and len(planes) >= _LEAST_RELATED

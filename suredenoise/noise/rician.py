@@ -187,7 +187,7 @@ def _background(blocks: Array, usable: Array) -> tuple[Array, Array]:
 
 
 def _is_quieter_above(blocks: Array, usable: Array, dark: Array, sigma: float) -> bool:
-    """Whether bright blocks have less white noise than this `sigma`: the dark ones then hold a faint signal."""
+    """Whether bright blocks have less white noise than `sigma`: the dark ones then hold a faint signal."""
     bright = usable & (mean_of(blocks) > 2 * sigma)
     if bright.sum() < _LEAST_BLOCKS or _roughness(blocks[dark]).mean() < 0.85 * blocks[dark].var():
         return False
@@ -216,6 +216,7 @@ def _evened(stack: Array, model: NoiseModel) -> Array:
     """The stack with its fine detail raised where the model's variance is low."""
     assert model.level is not None
     planes = as_planes(stack).astype(np.result_type(stack, np.float32))
+    planes.clip(-(most := np.finfo(planes.dtype).max / 1e3), most, out=planes)
     smooth = averaged(planes.copy(), model.level.radius)
     even = smooth + (planes - smooth) / np.sqrt(model.level.at(smooth)).astype(planes.dtype)
     return from_planes(np.where(planes == 0, 0, even), stack.shape)

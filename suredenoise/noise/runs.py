@@ -65,7 +65,7 @@ def _peaks(x: Array, middle: Array, noise: Array) -> tuple[Places, Array, Array]
         is_peak[places] |= each[places] >= around(each, places, ring(1, 1, 1)).max(axis=1)
     places = places_of(is_peak)
     # Where most samples bend sharply, as in a fast wave, that is the level to beat.
-    units = np.maximum(noise[places], np.quantile(np.abs(around(bends, places, ring(3, 14, 1))), 0.3, axis=1))
+    units = np.maximum(noise[places], 1.3 * np.sort(np.abs(around(bends, places, ring(3, 14, 1))))[:, 11])
     signs = np.sign(np.where(sizes[places] > np.abs(bends[places]), heights[places], bends[places]))
     return places, units, signs
 

@@ -39,7 +39,7 @@ def fit_sensor(stack: Array, missing: Array | None, may_rise: bool) -> NoiseMode
     live = sample.live & (cut(is_top).sum(axis=1) < 2)
     by_item = (x.reshape(len(stack), -1) for x in (sample.blocks.mean, bands[:, 0], bands[:, 1], live))
     darkest, brightest, least, most = np.transpose(
-        [_line(*each, may_rise) for each in zip(*by_item, strict=True)]
+        [_line(*each, may_rise=may_rise) for each in zip(*by_item, strict=True)]
     )
     scale = np.sqrt(least)[:, None].repeat(form[1], axis=1)
     model = NoiseModel(scale, _UNCERTAINTY * (scale > 0))
@@ -60,7 +60,7 @@ def fit_sensor(stack: Array, missing: Array | None, may_rise: bool) -> NoiseMode
     return replace(model, basis=choose_basis(stack, model.scale), notes=tuple(noted), noted=noted, wild=wild)
 
 
-def _line(mean: Array, low: Array, high: Array, live: Array, may_rise: bool) -> tuple[float, ...]:
+def _line(mean: Array, low: Array, high: Array, live: Array, *, may_rise: bool) -> tuple[float, ...]:
     """Two intensities and the variance at each, from the blocks of one item."""
     live = live & (high > 0)
     if not live.any():
