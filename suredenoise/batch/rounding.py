@@ -14,6 +14,8 @@ from suredenoise.result import Result
 
 _MOST_SHIFT = 0.01
 """Of the total."""
+_SLIGHT = 0.01
+"""Of the error that is left."""
 _LARGE_GAIN = 10
 """In decibels."""
 _ABOVE_STEPS = 1.5
@@ -25,6 +27,8 @@ def allow_for_rounding(
 ) -> tuple[str | None, list[Result], tuple[str, ...]]:
     """The type in which to store a denoised record, each part's result once it is stored, and what to say."""
     results = [part.result for part in done]
+    if dtype is None and all(map(_dwarfs_rounding, done)):
+        return None, results, ()
     effects = io.rounding(target, record, dtype)
     harms = [harm for pair in zip(done, effects, strict=True) if (harm := _harm(*pair))]
     if dtype or not harms:
@@ -37,8 +41,21 @@ def allow_for_rounding(
     return "float32", results, ("The output holds float32, since integers would lose much of the result.",)
 
 
+def _step(done: Denoised) -> float:
+    """Between the values that the input can store. Each frame of a series may have its own."""
+    return float(np.max(np.abs(storage_of(done.part).scale)))
+
+
+def _dwarfs_rounding(done: Denoised) -> bool:
+    """Whether half a step, the most that rounding can do, is too little to be worth measuring."""
+    result, most = done.result, _step(done) / 2
+    if not (result.risk and isinstance(result.data, np.ndarray) and storage_of(done.part).is_integer):
+        return False
+    return most**2 < _SLIGHT * result.risk and bool(most < _MOST_SHIFT * abs(result.data.mean()))
+
+
 def _harm(done: Denoised, effect: Rounding) -> str | None:
-    result, step = done.result, storage_of(done.part).scale
+    result, step = done.result, _step(done)
     if abs(effect.total_shift) >= _MOST_SHIFT:
         return f"move the total by {effect.total_shift:+.1%}"
     if result.risk and result.gain and result.gain >= _LARGE_GAIN:
