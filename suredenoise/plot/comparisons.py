@@ -242,7 +242,7 @@ def _draw_levels(levels: list[list[SureCurve]], part: SubFigure) -> None:
 
 def _threshold_keys() -> dict[str, Line2D]:
     return {
-        "SURE threshold": Line2D([], [], color=INK, **_CHOSEN),
+        "SURE threshold, raised in a band of noise alone": Line2D([], [], color=INK, **_CHOSEN),
         "Universal threshold": Line2D([], [], **_UNIVERSAL),
     }
 
