@@ -10,7 +10,10 @@ from pathlib import Path
 
 import benchmark
 import benchmark_large
+import noise_sweep
 import quality
+import related
+import volumes
 from tune_denoisers import tuning_table
 
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
@@ -26,8 +29,10 @@ parser.add_argument(
 chosen = parser.parse_args()
 
 makers = {
-    name: partial(part, chosen.data) for name, part in (quality.PARTS | {"tuning": tuning_table}).items()
+    name: partial(part, chosen.data)
+    for name, part in (quality.PARTS | related.PARTS | volumes.PARTS | {"tuning": tuning_table}).items()
 }
+makers |= {"simulated": noise_sweep.simulated}
 makers |= benchmark.PARTS | {"large": benchmark_large.large_table}
 for name in chosen.names or makers:
     print(text := makers[name](), end="\n\n", flush=True)

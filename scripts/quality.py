@@ -5,16 +5,14 @@
 The folder holds set12, bsd68, kodak12, sidd, polyu, cc15 and fmd; `signals` and `peaks` need none.
 """
 
-import argparse
-import os
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 from markdown_table import table
 from simulation import pairs
 from skimage.io import imread
 from skimage.restoration import denoise_wavelet
+from table_parts import print_parts
 
 import suredenoise as sd
 from suredenoise.transform import demo_signal
@@ -170,13 +168,4 @@ def peaks(_data):
 PARTS = {part.__name__: part for part in (white, given, real, signals, estimates, peaks)}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("parts", nargs="*", default=list(PARTS))
-    parser.add_argument("--data", type=Path, default=os.environ.get("SUREDENOISE_DATA"))
-    chosen = parser.parse_args()
-    if chosen.data is None and set(chosen.parts) - {"signals", "peaks"}:
-        parser.error("give the benchmark images' folder with --data or SUREDENOISE_DATA")
-    for part in chosen.parts:
-        print(PARTS[part](chosen.data), end="\n\n", flush=True)
+    print_parts(PARTS, __doc__)

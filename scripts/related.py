@@ -5,15 +5,13 @@
 The folder holds `related`; `safety` needs none, and `diffusion` needs DIPY.
 """
 
-import argparse
-import os
 import time
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from markdown_table import table
 from scipy.signal import savgol_filter
+from table_parts import print_parts
 
 import suredenoise as sd
 from suredenoise.transform import demo_signal
@@ -167,13 +165,4 @@ def safety(_data):
 PARTS = {part.__name__: part for part in (related, diffusion, repeats, safety)}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("parts", nargs="*", default=list(PARTS))
-    parser.add_argument("--data", type=Path, default=os.environ.get("SUREDENOISE_DATA"))
-    chosen = parser.parse_args()
-    if chosen.data is None and chosen.parts != ["safety"]:
-        parser.error("give the benchmark data's folder with --data or SUREDENOISE_DATA")
-    for part in chosen.parts:
-        print(PARTS[part](chosen.data), end="\n\n", flush=True)
+    print_parts(PARTS, __doc__)

@@ -6,16 +6,14 @@ The folder holds related/brain.npy and related/carphone.npy; `stars` needs none.
 installed. Its licence is non-commercial, and it is no dependency.
 """
 
-import argparse
-import os
 import time
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 from markdown_table import table
 from quality import mse, ours
+from table_parts import print_parts
 
 import suredenoise as sd
 
@@ -84,13 +82,4 @@ def stars(_data):
 PARTS = {part.__name__: part for part in (volumes, stars)}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("parts", nargs="*", default=list(PARTS))
-    parser.add_argument("--data", type=Path, default=os.environ.get("SUREDENOISE_DATA"))
-    chosen = parser.parse_args()
-    if chosen.data is None and "volumes" in chosen.parts:
-        parser.error("give the benchmark data's folder with --data or SUREDENOISE_DATA")
-    for part in chosen.parts:
-        print(PARTS[part](chosen.data), end="\n\n", flush=True)
+    print_parts(PARTS, __doc__)

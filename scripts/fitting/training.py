@@ -83,9 +83,9 @@ def level_loss(scores, part):
     return total.mean(), {"regret": regret.mean(), "over 0.1": (regret > 0.1).float().mean()}
 
 
-def pinball(predicted, truth):
+def pinball(predicted, truth, shares=QUANTILES):
     miss = truth[:, None] - predicted
-    return torch.maximum(QUANTILES * miss, (QUANTILES - 1) * miss).sum(1)
+    return torch.maximum(shares * miss, (shares - 1) * miss).sum(1)
 
 
 def screen_loss(output, part):
