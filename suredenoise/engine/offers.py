@@ -6,6 +6,7 @@ import numpy as np
 
 from suredenoise.core.arrays import LEADING, Array, spread
 from suredenoise.core.geometry import sample
+from suredenoise.core.neighbours import around, places_of, ring
 from suredenoise.engine.block import Block
 from suredenoise.engine.job import Job
 from suredenoise.noise import NoiseModel, notes
@@ -28,6 +29,7 @@ _LOUDER = 1.8
 _MOST_SHARE = 0.02
 """Of a signal's samples. More spikes than this are what it records."""
 _LEAST_REGULAR = 5
+_BLUR, _LEAST_BLURRED = 0.01, 50
 
 
 def with_offers(job: Job, block: Block, noise: NoiseModel) -> NoiseModel:
@@ -36,7 +38,7 @@ def with_offers(job: Job, block: Block, noise: NoiseModel) -> NoiseModel:
     is_wild = about.pop(notes.WILD, np.zeros(len(noise.scale), bool))
     if not job.despikes:
         has_spikes, is_signal = _spikes_seen(block.filled, noise, is_wild)
-        about |= {notes.WILD: has_spikes & ~is_signal, notes.PULSES: is_wild & is_signal}
+        about |= {notes.WILD: has_spikes & ~is_signal, notes.PULSES: is_wild & (is_signal | ~has_spikes)}
     if job.noise == "auto" and job.channels == 1 and len(job.layout.space) > 1 and not job.setting.is_complex:
         about[notes.TRY_RICIAN] = shows_background(block.filled, block.missing)
     noted = {note: items for note, items in about.items() if items.any()}
@@ -44,12 +46,12 @@ def with_offers(job: Job, block: Block, noise: NoiseModel) -> NoiseModel:
 
 
 def _spikes_seen(stack: Array, noise: NoiseModel, is_wild: Array) -> tuple[Array, Array]:
-    """Whether each item has clear spikes, and whether they are so many or so regular as to be the signal."""
+    """Whether each item has clear spikes, and whether they look like its signal."""
     planes = as_planes(sample(stack, _SAMPLES, _SIDES[min(stack.ndim - LEADING, 2)]))
     sigma, channels = np.reshape(noise.sigma, -1), stack.shape[1]
     is_steep = _is_steep(planes, sigma)
     is_wild = is_wild.repeat(channels)
-    has_spikes, is_signal = is_wild.copy(), np.zeros(len(planes), bool)
+    has_spikes, is_signal = np.zeros((2, len(planes)), bool)
     for rows, is_lone in ((np.flatnonzero(is_wild), True), (np.flatnonzero(is_steep & ~is_wild), False)):
         if not len(rows) or min(planes.shape[2:]) < 8:
             continue
@@ -63,10 +65,11 @@ def _spikes_seen(stack: Array, noise: NoiseModel, is_wild: Array) -> tuple[Array
                 heights.values, heights.middle, np.broadcast_to(level, heights.values.shape)
             )
         for row, mask in zip(rows, found, strict=True):
-            if mask.any():
-                has_spikes[row] = True
-                is_dense = mask.ndim == 2 and mask.mean() > _MOST_SHARE
-                is_signal[row] = is_dense or ((is_lone or mask.ndim == 2) and _is_regular(mask))
+            has_spikes[row] = mask.any()
+            if has_spikes[row] and (is_lone or mask.ndim == 2):
+                is_signal[row] = _is_regular(mask) or (
+                    mask.mean() > _MOST_SHARE if mask.ndim == 2 else _are_blurred(planes[row], mask)
+                )
     seen, signal = (np.asarray(rows.reshape(-1, channels).any(axis=1)) for rows in (has_spikes, is_signal))
     return seen, signal
 
@@ -94,3 +97,11 @@ def _is_regular(mask: Array) -> bool:
         return False
     usual = np.median(gaps)
     return bool(np.mean(np.abs(gaps - usual) <= 0.1 * usual) > 0.6)
+
+
+def _are_blurred(planes: Array, mask: Array) -> bool:
+    """Whether most spikes raise their neighbours a little. Stars do, however small; hot pixels do not."""
+    x, places = planes[None].astype(np.float64), places_of(mask[None])
+    near, far = (np.median(around(x, places, ring(n, n)), axis=1) for n in (1, 2))
+    with np.errstate(all="ignore"):
+        return len(near) >= _LEAST_BLURRED and bool(np.mean((near - far) / (x[places] - far) > _BLUR) > 0.6)

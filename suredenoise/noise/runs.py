@@ -64,8 +64,9 @@ def _peaks(x: Array, middle: Array, noise: Array) -> tuple[Places, Array, Array]
         places = places_of(each > _LEAST_HEIGHT * noise)
         is_peak[places] |= each[places] >= around(each, places, ring(1, 1, 1)).max(axis=1)
     places = places_of(is_peak)
-    # Where most samples bend sharply, as in a fast wave, that is the level to beat.
-    units = np.maximum(noise[places], 1.3 * np.sort(np.abs(around(bends, places, ring(3, 14, 1))))[:, 11])
+    # Where most samples stand out, as in a fast wave or in filtered noise, that is the level to beat.
+    usual = [np.sort(around(each, places, ring(3, 14, 1)))[:, 11] for each in (sizes, np.abs(bends))]
+    units = np.maximum(noise[places], 1.3 * np.maximum(*usual))
     signs = np.sign(np.where(sizes[places] > np.abs(bends[places]), heights[places], bends[places]))
     return places, units, signs
 

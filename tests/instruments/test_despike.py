@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter
 
 import suredenoise as sd
 from suredenoise.api import analyze_each
@@ -175,10 +176,11 @@ def test_the_option_is_offered_for_rays_and_not_for_pulses_or_lines(scene, rng):
     hot, track, dots = scene(), scene(), np.zeros((128, 128))
     hot[rng.random(hot.shape) < 0.002] = 4095
     track[np.arange(20, 50), np.arange(20, 50) + np.array([[0], [1]])] += 3000
+    stars = gaussian_filter(1000.0 * (rng.random((128, 128)) < 0.01), 0.45)
     dots[4::8, 4::8] = 100
     assert all(map(is_offered, (hot, track, 40.0 * np.isin(X, [200, 201, 202, 640, 641]))))
     pulses = [100.0 * (X % 100 == 50), 100.0 * (rng.random(1000) < 0.05), 500 * gaussian(X % 170 - 80, 4)]
-    assert not any(map(is_offered, (scene(), dots, *pulses)))
+    assert not any(map(is_offered, (scene(), dots, stars, *pulses)))
 
 
 def test_a_real_spectrograph_frame(data_dir):
