@@ -63,6 +63,8 @@ def refine(
     # No group takes in a NaN, so there the first estimate stands.
     values = np.where(np.abs(values) < _LARGEST_RESOLVED, values, np.nan).astype(np.float32)
     removed, variance = removed.astype(np.float32), np.maximum(variance, _LEAST_VARIANCE, dtype=np.float32)
+    # A map that follows the noisy intensity is itself noisy. The limits keep its steps.
+    variance = local_means(variance, (3, 3)).clip(variance / 2, 4 * variance)
     coarseness = noise.coarseness(for_axes((_DETAIL_SIDE,) * 2, values.ndim - 1))
     matched, emphasis = _emphasis(values - removed, coarseness)
     taken = np.zeros_like(values)
