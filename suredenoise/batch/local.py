@@ -14,7 +14,7 @@ from suredenoise.engine.cluster import Cluster
 
 _LARGE_BYTES = 2**23
 """A file above this size gets all the threads and all the memory to itself."""
-_LOT_BYTES = 2**18
+_LOT_BYTES = 2**19
 _MOST_IN_LOT = 32
 _LEAST_LOTS_PER_WORKER = 4
 

@@ -47,8 +47,9 @@ class ArrayOutcome:
     """The file's own error bars or variance, if they gave the noise."""
 
     @staticmethod
-    def of(done: Denoised) -> "ArrayOutcome":
-        part, result = done.part, done.result
+    def of(done: Denoised, in_full: bool) -> "ArrayOutcome":
+        """Only a report needs the noise `in_full`, which takes a twentieth of a small file's time."""
+        part, result, noise = done.part, done.result, done.result.noise
         return ArrayOutcome(
             name=part.name,
             shape=part.data.shape,
@@ -57,7 +58,9 @@ class ArrayOutcome:
             labels=part.labels,
             wavelet=result.wavelet,
             levels=result.levels,
-            noise=result.noise.as_dict(),
+            noise=noise.as_dict()
+            if in_full
+            else {"kind": noise.kind, "sigma": np.asarray(noise.sigma).tolist()},
             summary=result.summary(),
             removed=result.removed,
             risk=result.risk,

@@ -38,6 +38,8 @@ class Settings:
     dtype: str | None = None
     overwrite: bool = False
     skip_existing: bool = False
+    is_reported: bool = False
+    """Whether the records go to a report."""
 
     def method_named(self, name: str) -> str | Method:
         """A method with the options that belong to it."""
@@ -69,7 +71,7 @@ class Settings:
     def recorded(self) -> dict[str, Any]:
         """The settings that bear on the values, ready for JSON."""
         values = asdict(self)
-        del values["overwrite"], values["skip_existing"]
+        del values["overwrite"], values["skip_existing"], values["is_reported"]
         values.update(values.pop("table"))
         del values["lazy_above"]
         return {name: str(value) if isinstance(value, Path) else value for name, value in values.items()}

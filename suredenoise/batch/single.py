@@ -117,7 +117,7 @@ def write_task(
         str(task.source),
         str(task.target),
         "done",
-        arrays=tuple(map(ArrayOutcome.of, done)),
+        arrays=tuple(ArrayOutcome.of(part, settings.is_reported) for part in done),
         clipped=written.clipped,
         notes=tuple(dict.fromkeys([*notes, *remarks, *written.notes])),
         left=record.left,

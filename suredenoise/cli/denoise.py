@@ -99,7 +99,7 @@ def denoise(
     suredenoise denoise spectra -o clean --joint --report report.json
     suredenoise denoise movie.tif --axes TYX --method blend
     """
-    settings = make_settings(options)
+    settings = make_settings(options | {"is_reported": report is not None})
     if settings.hybrid and settings.method != "sureshrink":
         raise click.UsageError(f"--hybrid is an option of sureshrink, not of {settings.method}")
     companions = [p for p in (settings.sigma, settings.variance, settings.noise_from) if isinstance(p, Path)]
