@@ -85,13 +85,14 @@ def rays(_data):
                 whole = np.all([found[items, starts + step] | (step >= widths) for step in range(3)], axis=0)
                 near = items[..., None], at.round().astype(int)[..., None] + np.arange(-4, 5)
                 touched = found[near].any(axis=-1)[~spikes[near].any(axis=-1)]
-                shares = [*whole.mean(axis=0), whole.mean(), touched.mean()]
+                is_clear = np.abs(starts[..., None] + 1 - at[:, None]).min(axis=-1) > 8
+                shares = [whole.mean(), whole[is_clear].mean(), touched.mean()]
                 label = (
                     f"{shape.__name__.title()} lines to {tallest}, rays of {low} to {high} sigma"
                     + ", `joint`" * joint
                 )
                 rows.append([label, *(f"{100 * share:.1f}" for share in shares)])
-    return table(["% found whole", "1 sample", "2", "3", "All", "% of lines touched"], rows)
+    return table(["Spectra", "% of rays found whole", "Of those off the lines", "% of lines touched"], rows)
 
 
 def stars(_data):

@@ -20,9 +20,9 @@ _WIDE = np.arange(-2 * _REACH, 2 * _REACH + 1)
 _RUNS = np.array([(at <= _OFFSETS) & (at + n > _OFFSETS) for n in (1, 2, 3) for at in range(1 - n, 1)])
 """The runs of up to three samples that hold the window's centre."""
 _LEAST_HEIGHT = 4.5
-_ODDS, _FLANK_ODDS = 5.0, 4.0
+_ODDS, _FLANK_ODDS = 5.0, 3.0
 """The log odds against a spike before the window is seen, and more of them for one that is no peak."""
-_SHOULDERS, _LINE_ODDS = (0.1, 0.5), 20.0
+_SHOULDERS, _LINE_ODDS = (0.2, 0.6), 12.0
 """Over this range of the rise up to a run, over the rise into it, it comes to look like the top of a line."""
 _WIDTHS = (3.8, 4.5, 6, 9)
 """At half height, of the lines that the data may have."""

@@ -12,17 +12,20 @@ import numpy as np
 
 from suredenoise.core.arrays import Array, spread
 from suredenoise.core.neighbours import Places, around, median_around, places_of, ring
+from suredenoise.noise.blocks import quantiles
 from suredenoise.noise.runs import sharp_runs
 from suredenoise.noise.tracks import find_tracks
 
-_LIMITS = (3.4, 5.5)
+_LIMITS = (3.7, 5.5)
 """In units of the noise or the texture: for data that is full of spikes, and for data with next to none."""
 _STUCK_LIMIT = 2.0
 _LEAST_STUCK, _CROWDED = 3e-4, 0.06
 _OVER_SHOULDER = 2.0
 """A star stands less than once as far above its neighbours as they do above theirs."""
-_BY_CHANCE, _TEXTURE_TAIL = 1.1, 2.5
-"""Texture counts once it passes the noise by the first factor. It has more outliers, so it counts more."""
+_BY_CHANCE = 1.1
+"""Texture counts once it passes the noise by this factor."""
+_PLAIN_SHARES, _TEXTURE_TAILS = (1e-4, 1.5e-3), (2.5, 1.0)
+"""Texture has more outliers than noise, so it counts for more, until plain spikes outnumber those."""
 _MEDIAN_NOISE = 1.08
 """The deviation of unit noise from the median of eight neighbours."""
 _MOST_OVER_QUARTILE = 4
@@ -103,7 +106,7 @@ def find_spikes(x: Array, variance: Variance, shared: Array | None = None, is_do
         seen.values[found] = ground
         seen = Heights.of(seen.values)
     # Spikes that lie close together hide each other, so those that are found make way for the next round.
-    rule = _Rule.of(_Points.of(seen, noise, np.abs(seen.height) > _LIMITS[0] * noise), x.shape)
+    rule = _Rule.of(_Points.of(seen, noise, np.abs(seen.height) > _LIMITS[0] * noise), seen.middle)
     for _ in range(_MOST_ROUNDS):
         sizes = np.abs(seen.height)
         points = _Points.of(seen, noise, rule.suspects(seen.values, sizes / noise) & ~found)
@@ -142,16 +145,21 @@ class _Points:
     def of(seen: Heights, noise: Array, suspects: Array) -> "_Points":
         sizes, places = np.abs(seen.height), places_of(suspects)
         values, sign = seen.values[places], np.sign(seen.height[places])
-        texture = np.sort(around(sizes, places, ring(1, 2)))[:, : -len(_RANKED) - 1 : -1] / _RANKED
+        nearby = around(sizes, places, ring(1, 2))
+        for at, steps, length in zip(places[2:], ring(1, 2), sizes.shape[2:], strict=True):
+            nearby[np.abs(2 * (at[:, None] + steps) - length + 1) >= length] = (
+                0  # A mirror image is no texture.
+            )
+        texture = np.sort(nearby)[:, : -len(_RANKED) - 1 : -1] / _RANKED
         near, far = (np.sort(around(seen.values, places, ring(n, n)) * sign[:, None]) for n in (1, 2))
         shoulder = seen.middle[places] * sign - far[:, 7:9].mean(axis=1)
         lead = values * sign - near[:, -3]
         return _Points(places, values, sign > 0, sizes[places], noise[places], texture, lead, shoulder)
 
-    def scores(self, rank: Array | int) -> Array:
+    def scores(self, rank: Array | int, tail: Array | float = _TEXTURE_TAILS[0]) -> Array:
         """Heights over the noise and the texture, passing over the `rank` largest heights nearby."""
         texture = self.texture[np.arange(len(self.size)), rank]
-        scale = self.noise + _TEXTURE_TAIL * np.maximum(texture - _BY_CHANCE * self.noise, 0)
+        scale = self.noise + tail * np.maximum(texture - _BY_CHANCE * self.noise, 0)
         scores: Array = np.minimum(self.size, self.lead + self.noise) / scale
         return scores
 
@@ -162,13 +170,17 @@ class _Rule:
 
     rank: Array
     limit: Array
+    tail: Array
+    span: Array
+    """Of the picture without its spikes. No texture accounts for a height of twice this."""
     stuck: Array
     """For each row, the one value that its dead pixels have, and that of its hot ones; or NaN."""
     is_crowded: Array
     """Whether so many pixels are stuck that they clump. Elsewhere a clump is something that saturates."""
 
     @staticmethod
-    def of(points: _Points, shape: tuple[int, ...]) -> "_Rule":
+    def of(points: _Points, middle: Array) -> "_Rule":
+        shape, span = middle.shape, np.ptp(quantiles(_thinned(middle), (0.002, 0.998)), axis=1)
         rows, size = points.places[0], math.prod(shape[1:])
         bare, stuck = points.scores(len(_RANKED) - 1), np.full((shape[0], 2), np.nan)
         for row, (start, stop) in enumerate(itertools.pairwise(np.searchsorted(rows, range(shape[0] + 1)))):
@@ -185,8 +197,13 @@ class _Rule:
         nearby = 24 * share(bare > 3 * _LIMITS[1])
         rank = np.minimum(2 + 2 * nearby, len(_RANKED) - 1).astype(int)
         scores = points.scores(rank[rows])
-        faint = share((scores > _LIMITS[1]) & (scores < 2 * _LIMITS[1]))
-        return _Rule(rank, np.clip(0.5 + np.sqrt(-2 * np.log(faint + 1e-12)), *_LIMITS), stuck, is_crowded)
+        is_plain = scores > _LIMITS[1]
+        modest, faint = (
+            np.log(share(is_plain & which) + 1e-12)
+            for which in (points.size < span[rows], scores < 2 * _LIMITS[1])
+        )
+        tail = np.interp(modest, np.log(_PLAIN_SHARES), _TEXTURE_TAILS)
+        return _Rule(rank, np.clip(0.6 + np.sqrt(-2 * faint), *_LIMITS), tail, span, stuck, is_crowded)
 
     def suspects(self, values: Array, over_noise: Array) -> Array:
         suspects: Array = over_noise > spread(self.limit, values).astype(values.dtype)
@@ -198,10 +215,11 @@ class _Rule:
     def picks(self, points: _Points) -> Array:
         rows = points.places[0]
         is_sharp = points.size > _OVER_SHOULDER * points.shoulder
-        is_stuck = (points.values[:, None] == self.stuck[rows]).any(axis=1) & (
-            (points.lead > 0) | self.is_crowded[rows]
-        )
-        picks: Array = is_stuck | (is_sharp & (points.scores(self.rank[rows]) > self.limit[rows]))
+        is_stuck = (points.values[:, None] == self.stuck[rows]).any(axis=1)
+        is_stuck &= (points.lead > 0) | self.is_crowded[rows]
+        is_gross = points.size > np.maximum(2 * self.span[rows], 4 * _LIMITS[1] * points.noise)
+        stands_out = points.scores(self.rank[rows], self.tail[rows]) > self.limit[rows]
+        picks: Array = is_stuck | (is_sharp & (is_gross | stands_out))
         return picks
 
 
