@@ -124,14 +124,14 @@ def _model(job: Job, group: Group, block: Block, runner: Runner) -> NoiseModel:
     if job.sigma is not None:
         return known_noise(block.filled, job.sigma[group.places] / math.sqrt(1 + job.setting.is_complex))
 
-    def fit(stack: Array, kind: str) -> NoiseModel:
-        return (pooled_noise if job.is_joint else fit_noise)(stack, block.missing, kind, runner.quiet)
+    def fit(stack: Array, missing: Array | None, kind: str) -> NoiseModel:
+        return (pooled_noise if job.is_joint else fit_noise)(stack, missing, kind, runner.quiet)
 
     if job.is_mosaic and job.noise in ("auto", "white", "poisson"):
         return fit_sensor(block.filled, block.missing, may_rise=job.noise != "white")
     if job.noise == "rician":
         return fit_rician(block.filled, block.missing, fit, job.is_joint)
-    return fit(block.filled, job.noise)
+    return fit(block.filled, block.missing, job.noise)
 
 
 def prepare(

@@ -31,7 +31,7 @@ _EMPTY = 0.6
 """In sigmas. A neighbourhood with less signal than this is background."""
 _RADII = {1: 6.0, 2: 1.5}
 _BLOCK = SIDE**2
-_SAMPLES = 2**17
+_FITTED_SAMPLES, _SAMPLES = 2**19, 2**17
 _HINT_SAMPLES = 2**14
 _LEAST_BLOCKS, _LEAST_SHARE = 6, 0.03
 _CHANCE = 0.065
@@ -41,7 +41,7 @@ _LEAST_DOUBT = 0.03
 _CORRELATED = 0.85
 """Fine detail that shows less than this share of the background's sigma tells of correlated noise."""
 
-Fitter = Callable[[Array, str], NoiseModel]
+Fitter = Callable[[Array, Array | None, str], NoiseModel]
 
 
 @lru_cache
@@ -101,18 +101,23 @@ def require_magnitudes(stack: Array, sigma: Array) -> None:
 
 
 def fit_rician(stack: Array, missing: Array | None, fit: Fitter, is_pooled: bool) -> NoiseModel:
-    """The model of a finite stack. `fit` measures noise of a given kind in a stack with the same gaps.
+    """The model of a finite stack. `fit` measures noise of a given kind in a stack with gaps.
 
     A background gives sigma most exactly. Without one, it is the level that is left once the variance has
     been evened out.
     """
     form, ndim = stack.shape[:2], stack.ndim - LEADING
-    plain = fit(stack, "white")
+    side = round(_FITTED_SAMPLES ** (1 / ndim)) // 4
+    stack, missing = (
+        sample(stack, _FITTED_SAMPLES, side),
+        None if missing is None else sample(missing, _FITTED_SAMPLES, side),
+    )
+    plain = fit(stack, missing, "white")
     sigma, doubt = _background(*_blocks(stack, missing, _SAMPLES))
     sigma, doubt = sigma.reshape(form), doubt.reshape(form)
     guess = np.where(sigma > 0, sigma, _behind(np.reshape(plain.sigma, form), stack))
     even = _evened(stack, rician_model(guess, doubt, ndim))
-    detail = fit(even, "white")
+    detail = fit(even, missing, "white")
     level = np.reshape(detail.sigma, form)
     # Texture can have a background's contrast, but its fine detail is then far weaker.
     is_seen = (sigma > 0) & (level > 0.1 * sigma)
@@ -121,7 +126,7 @@ def fit_rician(stack: Array, missing: Array | None, fit: Fitter, is_pooled: bool
         sigma, doubt = (np.full(form, np.median(each[is_seen])) for each in (sigma, doubt))
     model = replace(rician_model(sigma, doubt, ndim), wild=plain.wild, notes=plain.notes, noted=plain.noted)
     if (is_colored := level < _CORRELATED * sigma).any() and form[1] == 1:
-        spectrum = fit(even, "colored").spectrum
+        spectrum = fit(even, missing, "colored").spectrum
         if spectrum is not None:
             power = spectrum.power / spread(spectrum.total, spectrum.power)
             model = replace(

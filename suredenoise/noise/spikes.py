@@ -28,8 +28,8 @@ _PLAIN_SHARES, _TEXTURE_TAILS = (1e-4, 1.5e-3), (2.5, 1.0)
 """Texture has more outliers than noise, so it counts for more, until plain spikes outnumber those."""
 _MEDIAN_NOISE = 1.08
 """The deviation of unit noise from the median of eight neighbours."""
-_MOST_OVER_QUARTILE = 4
-"""Noise's sigma is three times the lower quartile of its heights."""
+_OVER_MEDIAN, _MOST_OVER_QUARTILE = 1.3, 4
+"""Noise has a sigma of 1.5 times the median of its heights, and of 3 times their lower quartile."""
 _MOST_ROUNDS = 8
 _SEEN = 2**14
 _LARGEST = 1e30
@@ -75,7 +75,7 @@ class Heights:
                 0, 1
             )
         rounding = 4 * np.finfo(sizes.dtype).eps * np.abs(_thinned(self.middle)[:, ::16]).mean(axis=1)
-        floor = spread(np.maximum(sizes[:, count // 2], rounding).clip(1e-15), step)
+        floor = spread(np.maximum(_OVER_MEDIAN * sizes[:, count // 2], rounding).clip(1e-15), step)
         if step.any():
             floor = np.maximum(floor, np.sqrt(step) * np.sqrt(step + np.abs(self.height) / 3))
         return np.broadcast_to(np.maximum(modelled, floor).astype(sizes.dtype), self.values.shape)

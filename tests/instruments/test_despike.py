@@ -123,7 +123,7 @@ def test_other_frames_show_a_spike_that_texture_hides(rng):
     hit = rng.random(frames.shape) < 0.002
     found = sd.analyze(frames + 30 * hit, axes=(1, 2), despike=True, joint=True).spikes
     assert found[hit].mean() > 0.9
-    assert found[~hit].sum() <= 12
+    assert found[~hit].mean() < 2e-3
 
 
 def test_the_mask_has_the_callers_axes(scene, rng):
