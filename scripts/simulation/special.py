@@ -84,4 +84,13 @@ def _rough(rng):
     return make.__name__, ("white", clean, lambda rng: rng.normal(clean, sigma))
 
 
-SPECIAL = {"sounds": _sound, "scans": _scan, "lookalikes": _lookalike, "rough": _rough}
+def _blank(rng):
+    """Correlated noise with next to nothing under it, as in a dark frame or a blank wall."""
+    shape = tuple(int(scaled(rng, 64, 330)) for _ in range(2))
+    clean = in_range(rng, images.glow(rng, shape)) * scaled(rng, 0.3, 60)
+    spread = pick(rng, {noises.blurred: 3, noises.resized: 1, noises.scanned: 0.5})
+    smear = spread(rng, shape)
+    return "glow", (f"white, {spread.__name__}", clean, lambda rng: clean + smear(rng.standard_normal(shape)))
+
+
+SPECIAL = {"sounds": _sound, "scans": _scan, "lookalikes": _lookalike, "rough": _rough, "blanks": _blank}

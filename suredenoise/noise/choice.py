@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from suredenoise.core.arrays import Array
-from suredenoise.noise.blocks import ramp
+from suredenoise.noise.blocks import mean_of, ramp
 from suredenoise.noise.evidence import ANCHORS, Evidence
 from suredenoise.noise.judge import judge
 from suredenoise.noise.shapes import Shapes
@@ -32,7 +32,15 @@ _PRIORS = {
 """What asking for a kind of noise adds to the score of each of `SHAPES`."""
 _LOSER = 0.4
 """A shape with less than this share of the winner's odds gets no weight."""
+_SIMPLER = (
+    (4, 5, 3, (0.35, 0.25)),
+    (5, 5, 3, (0.35, 0.25)),
+    (3, 3, 1, (0.18, 0.12)),
+    (2, 2, 1, (0.12, 0.08)),
+)
+"""A shape, the one that it is compared by, a simpler one, and the range of distance over which they are alike."""
 _VARIES = (0.02, 0.05)
+"""Over this range of its logarithm's spread, beyond chance, a shape comes to differ from the flat one."""
 _UNDECIDED = 0.7
 """Within these log odds of a tie, both answers to a question get some weight."""
 _AS_MEASURED = (0.06, 0.14)
@@ -45,8 +53,18 @@ def weigh_shapes(shapes: Shapes, ndim: int, kind: str) -> tuple[Array, Array]:
     eligible = scores + _PRIORS.get(kind, _FLAT)
     weights = np.maximum(np.exp(eligible - eligible.max(axis=1, keepdims=True)) - _LOSER, 0)
     weights /= weights.sum(axis=1, keepdims=True)
-    # A shape that hardly varies is the flat one.
-    weights *= ramp(shapes.spreads, *_VARIES)
+    # A shape that adds nothing to a simpler one gives its weight to that.
+    logs = shapes.logs - mean_of(shapes.logs)[..., None]
+    spreads = np.sqrt(mean_of(np.square(logs)))
+    for own, seen_as, simpler, alike in _SIMPLER:
+        if kind != "uneven" and weights[:, own].any():
+            apart = np.sqrt(mean_of(np.square(logs[:, seen_as] - logs[:, simpler]))) / (
+                spreads[:, seen_as] + 1e-9
+            )
+            moved = weights[:, own] * ramp(apart, *alike)
+            weights[:, own] -= moved
+            weights[:, simpler] += moved
+    weights *= ramp(spreads - shapes.chance, *_VARIES)
     weights[:, 0] = np.maximum(1 - weights.sum(axis=1), 0).round(12)
     return scores - scores.max(axis=1, keepdims=True), weights
 

@@ -139,6 +139,8 @@ class Evidence:
     """The white level as measured, in the same units."""
     bands: Array
     """The mean power of each of the finest scale's `groups`, over all live blocks."""
+    tails: Array
+    """The kurtosis of the finest detail in the flatter half of the blocks."""
 
 
 def evidence(sample: Sample, variance: Array | None, first: Survey | None = None) -> Evidence:
@@ -173,7 +175,11 @@ def evidence(sample: Sample, variance: Array | None, first: Survey | None = None
     anchors = relative(np.log(np.concatenate([floor[:, None], spectra], axis=1) + TINY), reference)
     size = np.full((rows, 1), math.log(min(shortest, 64)))
     return Evidence(
-        np.concatenate([anchors, *columns, size], axis=1), reference, floor, first.flattest[..., -1]
+        np.concatenate([anchors, *columns, size], axis=1),
+        reference,
+        floor,
+        first.flattest[..., -1],
+        first.shapes[:, 6] * SIDE**ndim,
     )
 
 

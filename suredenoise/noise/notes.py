@@ -40,7 +40,7 @@ def remarks(sample: Sample, survey: Survey, scale: Array, is_flat: Array, kind: 
     if kind == "poisson":
         rows[EVEN] = is_flat
     if kind == "auto" and sample.ndim == 1 and sample.live.shape[1] >= 64:
-        rows[TRY_COLORED] = noisy & _is_steady_and_red(survey)
+        rows[TRY_COLORED] = (sample.ties < 0.5) & _is_steady_and_red(survey)
     return {
         note: np.asarray(about.reshape(scale.shape).any(axis=1))
         for note, about in rows.items()

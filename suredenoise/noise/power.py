@@ -7,8 +7,9 @@ import numpy as np
 
 from suredenoise.core.arrays import Array, Shape, spread
 from suredenoise.noise import choice
-from suredenoise.noise.blocks import quantiles, ramp
+from suredenoise.noise.blocks import TINY, mean_of, quantiles, ramp
 from suredenoise.noise.evidence import BINS, Survey
+from suredenoise.noise.floor import white_floor
 from suredenoise.noise.model import NoiseModel
 from suredenoise.noise.rows import Mixing, row_evidence
 from suredenoise.noise.sample import Sample
@@ -18,6 +19,9 @@ from suredenoise.noise.steady import EVEN, steady_power
 
 _ROUNDING = 1e-10
 """Of the squared difference between neighbours: below this, a floor is the rounding of our own sums."""
+_WHITE_RISE = (0.7, 0.45)
+_WHITE_SLANT = (0.35, 0.2)
+_GAUSSIAN_TAILS = (3.8, 3.5)
 _ALIKE = (0.15, 0.3)
 """Over this range, the logarithms of decorrelated channels' white levels come to count as different."""
 
@@ -59,6 +63,12 @@ def judged_power(
             else logs + ramp(flat_share, EVEN - 0.1, EVEN + 0.1)[:, None] * (steady - logs)
         )
     total, shape, trust = verdict.white, None, np.square(choice.weight_of(verdict.noise_odds))
+    if ndim > 1 and survey is not None:
+        floor, plain = white_floor(sample, None), _shows_plain_floor(sample, survey, found.tails)
+        plain *= 1 - summary[:, 1:4].sum(axis=1)
+        colored = colored * (1 - plain * (kind != "colored"))
+        even = plain * summary[:, 0]
+        total = total * np.minimum(floor / total, 1).clip(1e-12) ** even
     if screening is not None:
         plain = screening.weight
         total = total * ((screening.floor + 1e-12) / total) ** plain
@@ -69,10 +79,33 @@ def judged_power(
         power = power.reshape(-1, *knots(ndim).shape * ndim)
         mean = np.where(colored > 0, Spectrum(power[None]).total[0], 1)
         total, shape = total * mean, power / spread(mean, power)
-    if ndim == 1 and kind != "colored":
+    if kind != "auto":  # The caller says that there is noise, so only a drawing is left alone.
+        trust = np.maximum(trust, ramp(mean_of(sample.live), 0.3, 0.6))
+    elif ndim == 1:
         trust = trust * (1 - _lacks_floor(found.values[:, 1 : 1 + BINS[1]], np.log(total / found.reference)))
+    if variance is None and (rounded := ramp(sample.ties, 0.3, 0.5)).any():
+        # Steps through many levels are rounding, which leaves at least this much. Counts have few levels.
+        levels = np.ptp(sample.values.reshape(len(total), -1), axis=1) / (sample.step * sample.unit + 1e-300)
+        total = np.maximum(total, rounded * ramp(levels, 8, 16) * np.square(sample.step) / 12)
     is_seen = sample.live.any(axis=1) & (found.reference > _ROUNDING)
     return Power(total * trust * is_seen * np.square(sample.unit), shape, colored, verdict)
+
+
+def _shows_plain_floor(sample: Sample, survey: Survey, tails: Array) -> Array:
+    """How surely an image's flattest blocks hold white Gaussian noise alone.
+
+    That audits the judge: the noise is then not correlated, and an even level is no higher than theirs.
+    Whatever else is seen is texture. Rounding, clipping, gaps and heavy tails make the flattest blocks too quiet.
+    """
+    bands = survey.flattest[:, :-2, 0].reshape(-1, 4, 4) + TINY
+    down, across = np.indices((4, 4))
+    low, high = bands[:, (down + across > 0) & (down + across < 3)], bands[:, down + across > 4]
+    slant = np.abs(np.log(mean_of(bands[:, down > across]) / mean_of(bands[:, down < across])))
+    is_white = ramp(np.abs(np.log(mean_of(low) / mean_of(high))), *_WHITE_RISE) * ramp(slant, *_WHITE_SLANT)
+    is_white *= ramp(mean_of(high) / np.square(sample.step), 2, 4)
+    is_whole = ramp(sample.ties, 0.05, 0.025) * ramp(mean_of(sample.present), 0.95, 0.99)
+    plain: Array = is_white * is_whole * ramp(tails, *_GAUSSIAN_TAILS)
+    return plain
 
 
 def _lacks_floor(spectrum: Array, level: Array) -> Array:

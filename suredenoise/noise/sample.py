@@ -17,6 +17,7 @@ _BUDGETS = {1: (2**15, 1024), 2: (2**16, 32)}
 _FULL_CHANNELS = 4
 """More channels than this share their budgets."""
 _LEAST_SAMPLES = 2**13
+_FINE_STEP = 0.2
 _JUMPS_SEEN = 2**11
 # Squares, and sums of them, must stay finite beside a fill value such as -1.8e308.
 _LARGEST = 1e140
@@ -62,7 +63,7 @@ class Sample:
         if jumps.all():
             live, ties = np.ones((len(values), cut(values[:1]).shape[-1]), bool), np.zeros(len(values))
         else:
-            live, ties = _untied(values, step * unit)
+            live, ties = _untied(values, step * unit, step < _FINE_STEP)
         present = np.ones(live.shape) if gaps is None else 1 - cut(gaps).mean(axis=1)
         return Sample(
             values,
@@ -110,7 +111,7 @@ def _unit_and_step(jumps: Array) -> tuple[Array, Array]:
     return unit, step / unit
 
 
-def _untied(values: Array, step: Array) -> tuple[Array, Array]:
+def _untied(values: Array, step: Array, is_fine: Array) -> tuple[Array, Array]:
     """The blocks with no more ties than rounding explains, and the share of ties.
 
     Fill, clipping and drawn shapes tie many neighbours that differ widely where they differ at all.
@@ -126,4 +127,10 @@ def _untied(values: Array, step: Array) -> tuple[Array, Array]:
     excess, varying = np.maximum(tied - explained, 0), changes > 0
     # Enlarging ties some samples in every block.
     usual = weighted_mean(excess, varying / (excess + 0.05) ** 2)[:, None]
-    return varying & (excess <= np.minimum(1.2 * usual + 0.04, 0.5)), mean_of(tied)
+    live = varying & (excess <= np.minimum(1.2 * usual + 0.04, 0.5))
+    # A block that is nearly all clipped has small jumps too, but its ties lie at the very end of the range.
+    if values.ndim == 4 and (piled := live & (tied > 0.1) & is_fine[:, None]).any():
+        flat = samples.reshape(len(values), -1, live.shape[1])
+        for ends, end in ((flat.min(axis=1), np.min), (flat.max(axis=1), np.max)):
+            live &= ~piled | (ends != end(ends, axis=1, keepdims=True))
+    return live, mean_of(tied)

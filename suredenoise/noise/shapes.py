@@ -1,5 +1,6 @@
 """Fitting each shape that the level could have, all on the same blocks and with the same robust weights."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from suredenoise.noise.level import (
     FLOOR,
     KNOTS,
     MOST_OVER,
+    RADII,
     Level,
     local_power,
     looked_up,
@@ -23,6 +25,7 @@ SHAPES = ("flat", "photons", "speckle", "curve", "bursts", "drift")
 """The variance is even; a line, the square of a line, or any smooth curve of the intensity; or local."""
 
 _FITTED_KNOTS = 9
+_HIGH_COEFFICIENTS = {1: 4, 2: 43}
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,10 @@ class Shapes:
     local: Array
     unit: Array
     radius: Array
-    spreads: Array
-    """The standard deviation of the logarithm of each."""
+    logs: Array
+    """The logarithm of each at each block."""
+    chance: Array
+    """How far noise alone spreads those, for each shape."""
     evidence: Array
     """How well each explains the blocks, and what it looks like."""
 
@@ -101,6 +106,8 @@ def fit_shapes(sample: Sample, survey: Survey) -> Shapes:
         facts(sample, survey.reference),
     ]
     evidence = np.concatenate([_agreement(fitted, low, high, weights), *looks], axis=1)
+    windows = [math.prod(min(2 * r + 1, n) for n in grid_of(sample.values)) for r in RADII[sample.ndim]]
+    chance = np.array([0, 0, 0, 0, *np.sqrt(2 / _HIGH_COEFFICIENTS[sample.ndim] / np.array(windows))])
     bounds = np.stack([least, greatest], axis=1)
     return Shapes(
         origin,
@@ -111,7 +118,8 @@ def fit_shapes(sample: Sample, survey: Survey) -> Shapes:
         1 / means[:, 4:],
         sample.unit,
         radius,
-        np.log(fitted).std(axis=-1),
+        np.log(fitted),
+        chance,
         evidence,
     )
 

@@ -24,6 +24,7 @@ from suredenoise.noise.blocks import (
     numbers,
     picked,
     quantiles,
+    ramp,
     waves,
     weighted_mean,
 )
@@ -40,6 +41,7 @@ _START = {1: 0.25, 2: 0.05}
 _MANY_BLOCKS = {1: 80, 2: 50}
 _LEVELLING = {1: 0.65, 2: 0.45}
 """In logarithms, the most that noise rises at one level, against its rise at the level before."""
+_BLANK = (3.0, 2.5)
 _MOST_OCTAVES = 10
 _ROUNDS = 12
 
@@ -99,7 +101,14 @@ def _flattest(power: Array, ndim: int) -> tuple[Array, Array]:
         energies = averaging(guides) / usual[:, None] @ power
         flat = (energies <= margin * quantiles(energies, (_START[ndim],))).astype(float)
         table = np.where(odd, weighted_mean(power, flat[:, 1:]), weighted_mean(power, flat[:, :1])) + TINY
-    return table, flat.mean(axis=(1, 2))
+    if ndim == 1:
+        return table, flat.mean(axis=(1, 2))
+    # Strongly correlated noise varies much from block to block by itself. Where no block stands out more than
+    # that, the image is noise alone, and is taken as it is.
+    middle, top = quantiles(np.add.reduce(energies, axis=1), (0.5, 0.95)).T
+    is_blank = ramp(top / (middle + TINY), *_BLANK)
+    table += is_blank[:, None] * (mean_of(power) + TINY - table)
+    return table, np.maximum(flat.mean(axis=(1, 2)), is_blank)
 
 
 @lru_cache
