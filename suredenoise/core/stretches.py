@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from suredenoise.core.arrays import Array, spread
+from suredenoise.core.arrays import Array, along
 
 _LEAST_SAMPLES = 6
 """For each axis."""
@@ -18,13 +18,14 @@ _GROWTH = 24
 def find_stretches(x: Array) -> Array | None:
     """Where ``(rows, pieces, *plane)`` is constant over too many neighbours for chance, or `None`."""
     axes = range(2, x.ndim)
-    ties = [_later(x, axis, 1) == _earlier(x, axis, 1) for axis in axes]
-    if not any(tie.any() and _eroded(tie, axis, 3).any() for axis, tie in zip(axes, ties, strict=True)):
+    ties = [_ties(x, axis) for axis in axes]
+    if not any(tie.any() and _eroded(tie.ravel(), tie.strides[a], 3).any() for a, tie in enumerate(ties, 2)):
         return None
     least = _LEAST_SAMPLES * len(axes)
-    samples = least + _OVER_USUAL * np.min([_long_run(t, a) for a, t in zip(axes, ties, strict=True)], 0)
+    runs = [_long_run(along(tie, axis - x.ndim, None, -1), axis) for axis, tie in enumerate(ties, 2)]
+    samples = least + _OVER_USUAL * np.min(runs, 0)
     found = np.zeros(x.shape, bool)
-    for count in np.unique(samples):
+    for count in set(samples.tolist()):
         rows = np.flatnonzero(samples == count) if (samples != count).any() else slice(None)
         own = [tie[rows] for tie in ties]
         # A line must be longer than a patch, since enlarging and compressing make short ones.
@@ -32,47 +33,62 @@ def find_stretches(x: Array) -> Array | None:
             [(count,)] if x.ndim == 3 else [(math.isqrt(count - 1) + 1,) * 2, (1, 4 * count), (4 * count, 1)]
         )
         for sides in boxes:
-            if all(side <= length for side, length in zip(sides, x.shape[2:], strict=True)):
-                found[rows] |= _boxes(own, sides, found[rows].shape)
-    if not found.any():
-        return None
+            fits = all(side <= length for side, length in zip(sides, x.shape[2:], strict=True))
+            if fits and (covered := _boxes(own, sides)) is not None:
+                found[rows] |= covered
+    stretched = found.any(axis=tuple(range(1, x.ndim)))
     # The ragged rim of a stretch holds no whole box, and shorter runs of its value have the same cause. That
     # does not hold where the noise makes many ties, or makes that value too, as clipping does.
-    first = (np.arange(len(x)), *np.unravel_index(found.reshape(len(x), -1).argmax(axis=1), x.shape[1:]))
-    same, others = (x == spread(x[first], x)) & spread(found[first], x), tuple(range(1, x.ndim))
-    is_apart = (samples == least) & (
-        (same & found).sum(axis=others) > _MOST_IN_STRETCHES * same.sum(axis=others)
-    )
-    ties = [tie & spread(is_apart, tie) for tie in ties]
-    for axis, tie in zip(axes, ties, strict=True):
-        pairs = tie & _later(same, axis, 1)
-        _later(found, axis, 1)[pairs] = _earlier(found, axis, 1)[pairs] = True
-    for _ in range(_GROWTH * (x.ndim > 3)):
-        before = np.count_nonzero(found)
-        for axis, tie in zip(axes, ties, strict=True):
-            later, earlier = _later(found, axis, 1), _earlier(found, axis, 1)
+    for row in np.flatnonzero(stretched & (samples == least)):
+        flat, same = found[row].ravel(), (x[row] == x[row].flat[found[row].argmax()]).ravel()
+        if np.count_nonzero(same & flat) > _MOST_IN_STRETCHES * np.count_nonzero(same):
+            for tie, step in zip(ties, found.strides[2:], strict=True):
+                pairs = tie[row].ravel()[:-step] & same[step:]
+                flat[step:] |= pairs
+                flat[:-step] |= pairs
+            if x.ndim > 3:
+                _grow(found[row], [tie[row] for tie in ties])
+    return found if stretched.any() else None
+
+
+def _ties(x: Array, axis: int) -> Array:
+    """Whether each sample equals the next along an axis.
+
+    The last is never tied, so no run goes on into another line. That lets the flags be shifted as one flat
+    array, which is several times faster.
+    """
+    ties, axis = np.zeros(x.shape, bool), axis - x.ndim
+    np.equal(along(x, axis, 1, None), along(x, axis, None, -1), out=along(ties, axis, None, -1))
+    return ties
+
+
+def _doublings(length: int) -> list[int]:
+    """Shifts whose sums make every number below `length`."""
+    return [min(1 << power, length - (1 << power)) for power in range((length - 1).bit_length())]
+
+
+def _eroded(flags: Array, stride: int, length: int) -> Array:
+    """Whether all of `length` flat flags are set, from each place on. The last places are left out."""
+    for step in _doublings(length):
+        flags = flags[step * stride :] & flags[: -step * stride]
+    return flags
+
+
+def _grow(found: Array, ties: list[Array]) -> None:
+    """Extend the stretches of ``(pieces, *plane)`` to tied neighbours, up to `_GROWTH` samples away."""
+    width, lines = found.shape[-1], np.flatnonzero(found.any(axis=-1))
+    near = slice(max(lines[0] - _GROWTH, 0) * width, (lines[-1] + 1 + _GROWTH) * width)
+    flat, count = found.ravel()[near], 0
+    links = [
+        (flat[:-step], flat[step:], tie.ravel()[near][:-step])
+        for tie, step in zip(ties, (width, 1), strict=True)
+    ]
+    for _ in range(_GROWTH):
+        for earlier, later, tie in links:
             later |= earlier & tie
             earlier |= later & tie
-        if np.count_nonzero(found) == before:
+        if count == (count := int(np.count_nonzero(flat))):
             break
-    return found
-
-
-def _later(x: Array, axis: int, by: int) -> Array:
-    return x[(slice(None),) * axis + (slice(by, None),)]
-
-
-def _earlier(x: Array, axis: int, by: int) -> Array:
-    return x[(slice(None),) * axis + (slice(max(x.shape[axis] - by, 0)),)]
-
-
-def _eroded(flags: Array, axis: int, length: int) -> Array:
-    """Whether all of `length` flags are set, from each place on."""
-    done = 1
-    while done < length:
-        step = min(done, length - done)
-        flags, done = _later(flags, axis, step) & _earlier(flags, axis, step), done + step
-    return flags
 
 
 def _long_run(ties: Array, axis: int) -> Array:
@@ -90,22 +106,19 @@ def _long_run(ties: Array, axis: int) -> Array:
     return long_run
 
 
-def _boxes(ties: list[Array], sides: tuple[int, ...], shape: tuple[int, ...]) -> Array:
-    """The samples that lie in a constant box with these sides."""
-    corners = None
-    for axis, tie in enumerate(ties):
-        if sides[axis] > 1:
-            for other, side in enumerate(sides):
-                tie = _eroded(tie, 2 + other, side - (other == axis))
-            corners = tie if corners is None else corners & tie
-    covered = np.zeros(shape, bool)
-    if corners is not None and corners.any():
-        covered[tuple(map(slice, corners.shape))] = corners
-        for axis, side in enumerate(sides, 2):
-            done = 1
-            while done < side:
-                step = min(done, side - done)
-                later = _later(covered, axis, step)
-                later |= _earlier(covered, axis, step).copy()
-                done += step
-    return covered
+def _boxes(ties: list[Array], sides: tuple[int, ...]) -> Array | None:
+    """The samples that lie in a constant box with these sides, if any do."""
+    strides, parts = ties[0].strides[2:], []
+    for axis in (axis for axis, side in enumerate(sides) if side > 1):
+        part = ties[axis].ravel()
+        for other, side in enumerate(sides):
+            part = _eroded(part, strides[other], side - (other == axis))
+        if not part.any():
+            return None
+        parts.append(part)
+    covered, size = np.zeros(ties[0].size, bool), min(map(len, parts))
+    np.logical_and(parts[0][:size], parts[-1][:size], out=covered[:size])
+    for stride, side in zip(strides, sides, strict=True):
+        for step in _doublings(side):
+            covered[step * stride :] |= covered[: -step * stride].copy()
+    return covered.reshape(ties[0].shape)

@@ -21,6 +21,7 @@ from suredenoise.noise.rician import without_floor
 from suredenoise.noise.wild import find_wild
 
 _STRIP_SAMPLES = 2**18
+_FEW_CHANNELS = 4
 _DIAGONAL = np.arange(0.1, 1, 0.2)
 
 
@@ -57,7 +58,10 @@ class Block:
                 missing = unknown if missing is None else missing | unknown
         if missing is not None and job.setting.is_complex:
             missing = missing | np.roll(missing, len(values), axis=LEADING - 1)
-        return Block(raw, raw if missing is None else fill_gaps(raw, missing), missing, sigma)
+        if missing is not None:
+            return Block(raw, fill_gaps(raw, missing), missing, sigma)
+        # Every pass over interleaved channels is many times slower than one copy.
+        return Block(raw, raw if raw.strides[-1] == raw.itemsize else np.ascontiguousarray(raw), None, sigma)
 
     def sparing(self, noise: NoiseModel) -> "Block":
         """The block with what is no noise marked as `kept`, and wild values out of the transform's way."""
@@ -97,7 +101,7 @@ class Block:
         _pointwise(lambda part, out: noise.whiten(part, origin, out), [stack, values], runner)
         return Whitened(
             values,
-            noise.local_variance(stack, dtype)
+            noise.local_variance(stack, dtype, runner.quiet)
             if self.sigma is None
             else noise.whiten_variance(self.sigma, dtype),
         )
@@ -109,9 +113,8 @@ class Block:
 
         A tile is told which rows of its whole item are `unsigned`.
         """
-        same_order = self.raw.flags.c_contiguous and removed.flags.c_contiguous
-        out = removed if same_order else np.empty_like(self.raw, removed.dtype)
-        _pointwise(noise.restore, [self.filled, removed, out], runner)
+        out = np.ascontiguousarray(removed)
+        _pointwise(noise.restore, [self.filled, out, out], runner)
         fixed = self.fixed
         if unsigned is None:
             # The total of a tile is not its own: it trades with its neighbours.
@@ -122,7 +125,13 @@ class Block:
             _pointwise(lambda part: without_floor(part, noise.scale), [out], runner)
         if fixed is not None:
             np.copyto(out, self.raw, where=fixed)
-        return out
+        if self.raw.flags.c_contiguous:
+            return out
+        ordered = np.empty_like(self.raw, out.dtype)
+        # A channel at a time, or the innermost loop would run across interleaved ones.
+        for channel in range(out.shape[1]) if out.shape[1] <= _FEW_CHANNELS else [slice(None)]:
+            ordered[:, channel] = out[:, channel]
+        return ordered
 
 
 def cached_strips(stack: Array) -> list[Tile]:

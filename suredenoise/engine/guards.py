@@ -23,9 +23,11 @@ def conserve(out: Array, stack: Array, fixed: Array | None, unsigned: Array, sig
     may be off by that noise, for which `sigma` is needed. Samples that are `fixed` take no part.
     """
     axes, free = tuple(range(2, out.ndim)), True if fixed is None else ~fixed
-    if unsigned.any() and (out.min(axis=axes) < 0)[unsigned].any():
-        floor = np.where(spread(unsigned, out), np.minimum(stack, 0), -np.inf).astype(out.dtype)
-        np.maximum(out, floor, out=out)
+    if unsigned.any():
+        negative = out < 0
+        negative[~unsigned] = False
+        places = np.flatnonzero(negative)
+        out.flat[places] = np.maximum(out.flat[places], np.minimum(stack.flat[places], 0))
     with np.errstate(over="ignore", invalid="ignore"):
         total = stack.sum(axis=axes, dtype=out.dtype, where=free).astype(np.float64)
         excess = out.sum(axis=axes, where=free) - total

@@ -93,10 +93,7 @@ class Frame:
         local = None
         if data.variance is not None:
             local = [np.sqrt(v, out=v) for v in self.transform.variances(as_rows(data.variance), runner)]
-        analysis = Analysis(self, self._noise_levels(data, local), values.shape, [], local).of(values, runner)
-        if values.dtype != data.values.dtype:
-            analysis.bands[:] = (band.astype(data.values.dtype) for band in analysis.bands)
-        return analysis
+        return Analysis(self, self._noise_levels(data, local), values.shape, [], local).of(values, runner)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 
-from suredenoise.core.arrays import Array, Shape
+from suredenoise.core.arrays import Array, Shape, along
 
 SIDE = 8
 TINY = 1e-12
@@ -21,13 +21,35 @@ def grid_of(x: Array, side: int = SIDE) -> Shape:
     return tuple(length // side for length in x.shape[2:])
 
 
-def cut(x: Array, side: int = SIDE) -> Array:
-    """The blocks of ``(rows, pieces, *space)``, as ``(rows, samples, blocks)``."""
+def _split(x: Array, side: int) -> Array:
+    """A view with two axes for each of space: the block, and the place in it."""
     grid = grid_of(x, side)
     whole = x[:, :, *(slice(count * side) for count in grid)]
-    split = whole.reshape(*x.shape[:2], *(n for count in grid for n in (count, side)))
+    return whole.reshape(*x.shape[:2], *(n for count in grid for n in (count, side)))
+
+
+def cut(x: Array, side: int = SIDE) -> Array:
+    """The blocks of ``(rows, pieces, *space)``, as ``(rows, samples, blocks)``."""
+    split = _split(x, side)
     order = (0, *range(3, split.ndim, 2), 1, *range(2, split.ndim, 2))
-    return split.transpose(order).reshape(len(x), side ** len(grid), -1)
+    return split.transpose(order).reshape(len(x), side ** (x.ndim - 2), -1)
+
+
+def cut_at(x: Array, side: int, index: Array) -> Array:
+    """Only the blocks that each row's `index` names, as ``(rows, blocks, samples)``."""
+    split = _split(x, side)
+    blocks = split.transpose(0, 1, *range(2, split.ndim, 2), *range(3, split.ndim, 2))
+    chosen: Array = blocks[np.arange(len(x))[:, None], *np.unravel_index(index, blocks.shape[1 : x.ndim])]
+    return chosen.reshape(*index.shape, -1)
+
+
+def block_means(x: Array) -> Array:
+    """The mean of each block, as ``(rows, blocks)``."""
+    for axis, count in enumerate(grid_of(x), 2):
+        split = along(x, axis - x.ndim, None, count * SIDE).reshape(*x.shape[:axis], count, SIDE, -1)
+        means = np.full(SIDE, 1 / SIDE, np.result_type(x, np.float32))
+        x = split[..., 0] @ means if axis == x.ndim - 1 else means @ split
+    return x.reshape(len(x), -1)
 
 
 def halved(x: Array) -> Array:

@@ -12,8 +12,12 @@ _SIDE = 32
 
 def mix(matrices: Array, stack: Array, out: Array | None = None) -> Array:
     """Each item's channels, multiplied by its matrix."""
-    mixed: Array = np.einsum("ikc,ic...->ik...", matrices.astype(stack.dtype), stack, out=out)
-    return mixed
+    mixed: Array = matrices.astype(stack.dtype) @ stack.reshape(*stack.shape[:2], -1)
+    mixed = mixed.reshape(*mixed.shape[:2], *stack.shape[2:])
+    if out is None:
+        return mixed
+    out[...] = mixed
+    return out
 
 
 def choose_basis(stack: Array, scale: Array) -> Array | None:

@@ -8,7 +8,7 @@ import numpy as np
 from suredenoise.core.arrays import LEADING, Array
 from suredenoise.core.threads import Runner
 from suredenoise.noise import choice, notes
-from suredenoise.noise.blocks import SIDE, cut, mean_of, picked
+from suredenoise.noise.blocks import SIDE, block_means, mean_of, picked
 from suredenoise.noise.channels import choose_basis
 from suredenoise.noise.evidence import Survey
 from suredenoise.noise.level import FLOOR, Level
@@ -97,7 +97,7 @@ def _full_fit(
 
     model = assembled(power, mixing, form, len(space))
     if level is not None and variance is not None:
-        mean = np.where(is_flat, 1, mean_of(picked(cut(variance).mean(axis=1), sample.index)).astype(float))
+        mean = np.where(is_flat, 1, mean_of(picked(block_means(variance), sample.index)).astype(float))
         level = replace(level.times(1 / mean), floor=np.where(is_flat & (kind != "poisson"), 0, FLOOR))
         model = replace(model, scale=model.scale * np.sqrt(mean).reshape(form), level=level)
     if kind == "colored":  # The judges did not see this spectrum, so they cannot say how far off it is.

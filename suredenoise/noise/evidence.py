@@ -17,7 +17,10 @@ from suredenoise.noise.blocks import (
     among_live,
     averaging,
     basis,
+    block_means,
     cut,
+    cut_at,
+    grid_of,
     halved,
     mean_of,
     mostly,
@@ -147,7 +150,7 @@ def evidence(sample: Sample, variance: Array | None, first: Survey | None = None
     """The evidence at each scale, once the relative `variance` of each sample is divided out."""
     ndim, rows = sample.ndim, len(sample.values)
     grid = (rows, sample.values.shape[1], *(length // SIDE for length in sample.values.shape[2:]))
-    level = None if variance is None else cut(variance).mean(axis=1)
+    level = None if variance is None else block_means(variance)
     first = first or Survey.of(sample.blocks, sample.index, level)
     reference, floor = first.reference, white_floor(sample, level)
     columns = [first.values(reference), facts(sample, reference)]
@@ -201,10 +204,10 @@ def _rings(side: int, ndim: int) -> Array:
 def _between_tones(sample: Sample, side: int, index: Array | None, level: Array | None) -> Array:
     """Low, middle and high quantiles of tapered spectra, where noise shows between tones and gratings."""
     ndim, rows = sample.ndim, len(sample.values)
-    samples = cut(sample.values, side)
-    every = np.arange(0, samples.shape[-1], -(-samples.shape[-1] // _FRAMES[ndim][1]))
+    count = sample.values.shape[1] * math.prod(grid_of(sample.values, side))
+    every = np.arange(0, count, -(-count // _FRAMES[ndim][1]))
     index = np.broadcast_to(every, (rows, len(every))) if index is None else index[:, every]
-    frames = picked(samples, index).swapaxes(1, 2)
+    frames = cut_at(sample.values, side, index)
     frames = (frames - mean_of(frames)[..., None]) / sample.unit[:, None, None]
     tapered = frames.clip(-1e7, 1e7).astype(np.float32).reshape(rows, -1, *[side] * ndim) * _taper(side, ndim)
     spectra = np.fft.rfftn(tapered, axes=range(2, 2 + ndim)).reshape(rows, len(every), -1)

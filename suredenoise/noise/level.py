@@ -1,5 +1,6 @@
 """How the noise's variance changes from place to place: with the intensity, or with the position."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
@@ -7,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from suredenoise.core.arrays import Array, spread
+from suredenoise.core.arrays import Array, Region, cut, spread
+from suredenoise.core.geometry import Reach, Tile, join, tiles
+from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.noise.blocks import SIDE, TINY, Blocks, averaging, grid_of, mean_of, numbers, weighted_mean
 
 KNOTS = 33
@@ -20,6 +23,8 @@ MOST_OVER = 3.5
 
 _NEARLY_STRAIGHT = 0.04
 _FAR = 1e12
+_SHORT_LINE = 64
+_TILE_SAMPLES = 2**18
 _PILOT_ERROR = 0.2
 _MOST_RADIUS = {1: 48, 2: 6}
 
@@ -126,22 +131,50 @@ class Level:
         """The mean relative variance at these intensities, for an array with the rows first."""
         return self._of_u(self._u(intensities, np.dtype(np.float64))) + spread(self.local_share, intensities)
 
-    def over(self, x: Array, dtype: np.dtype[Any]) -> Array:
+    def over(self, x: Array, dtype: np.dtype[Any], runner: Runner = SERIAL) -> Array:
         """The relative variance of each sample of ``(rows, pieces, *plane)``."""
-        if self.follows_intensity.any():
-            variance = self._of_u(averaged(self._u(x, dtype), self.radius))
-        else:
-            variance = np.empty(x.shape, dtype)
-            variance[...] = spread(self.parabola[:, 0], x)
-        if len(rows := np.flatnonzero(self.follows_position)):
-            part = x if len(rows) == len(x) else x[rows]
-            power = local_power(Blocks.of(part, self.unit[rows]), (len(rows), x.shape[1], *grid_of(x)))
-            local = np.einsum("rk,kr...->r...", self.local[rows], power).astype(dtype)
-            for axis in range(2, x.ndim):
-                local = local.take(np.arange(x.shape[axis]) // SIDE, axis, mode="clip")
-            variance[rows] += local
-        floored: Array = np.maximum(variance, spread(self.floor, x).astype(dtype), out=variance)
-        return floored
+        ndim, budget = x.ndim - 2, _TILE_SAMPLES // len(x)
+        rows, floor = np.flatnonzero(self.follows_position), spread(self.floor, x).astype(dtype)
+        local = self._local(x, rows, runner).astype(dtype) if len(rows) else None
+        of_intensity = self._by_intensity(x, dtype)
+
+        def part(region: Region) -> Array:
+            variance = of_intensity(cut(x, region))
+            if local is not None:
+                near = local[:, region[0]]
+                for axis, span in enumerate(region[1:], 2):
+                    near = near.take(np.arange(span.start, span.stop) // SIDE, axis, mode="clip")
+                variance[rows if len(rows) < len(x) else slice(None)] += near
+            return variance.clip(floor, np.inf, out=variance)
+
+        reach = Reach((0, *[math.ceil(self.radius.max())] * ndim), (1,) * (ndim + 1))
+        grid = tiles(x.shape[1:], reach, budget)
+        return part(grid[0].outer) if len(grid) == 1 else join(part, grid, np.empty(x.shape, dtype), runner)
+
+    def _by_intensity(self, x: Array, dtype: np.dtype[Any]) -> Callable[[Array], Array]:
+        """What gives the parts that follow the intensity, for any region of `x`."""
+        if not self.follows_intensity.any():
+            return lambda part: np.full(part.shape, spread(self.parabola[:, 0], part), dtype)
+        if x.dtype != np.uint8 or self.radius.any():
+            return lambda part: self._of_u(averaged(self._u(part, dtype), self.radius))
+        tables = self._of_u(self._u(np.tile(np.arange(256, dtype=x.dtype), (len(x), 1)), dtype))
+        return lambda part: np.stack([table.take(row) for table, row in zip(tables, part, strict=True)])
+
+    def _local(self, x: Array, rows: Array, runner: Runner) -> Array:
+        """The part that follows the position, for each block of these rows."""
+        grid = (x.shape[1], *grid_of(x))
+        halves = np.empty((2, len(rows), *grid))
+
+        def measure(tile: Tile) -> None:
+            pieces, *spans = tile.core
+            part = x[rows, pieces, *(slice(SIDE * span.start, SIDE * span.stop) for span in spans)]
+            into = cut(halves, tile.core)
+            into[...] = detail(Blocks.of(part, self.unit[rows]), into.shape[1:])
+
+        budget = _TILE_SAMPLES // len(rows) // SIDE ** (x.ndim - 2)
+        runner.map(measure, tiles(grid, Reach((0,) * len(grid), (1,) * len(grid)), budget))
+        local: Array = np.einsum("rk,kr...->r...", self.local[rows], local_power(*halves))
+        return local
 
     def _u(self, x: Array, dtype: np.dtype[Any]) -> Array:
         wide, u = np.result_type(x.dtype, dtype), np.empty(x.shape, dtype)
@@ -149,7 +182,7 @@ class Level:
             np.subtract(x, spread(self.origin, x).astype(wide), dtype=wide, out=u)
             u *= spread(1 / self.extent, x).astype(dtype)
         low, high = (spread(end, x).astype(dtype) for end in self.bounds.T)
-        bounded: Array = np.minimum(np.maximum(u, low, out=u), high, out=u)
+        bounded: Array = u.clip(low, high, out=u)
         return bounded
 
     def _of_u(self, u: Array) -> Array:
@@ -181,8 +214,18 @@ def looked_up(table: Array, u: Array) -> Array:
     return place
 
 
+@lru_cache(maxsize=128)
+def _windows(length: int, radius: int) -> Array:
+    """The matrix that sums over `radius` places to each side."""
+    return (np.abs(np.subtract.outer(*[np.arange(length)] * 2)) <= radius).astype(np.float32)
+
+
 def _window_sums(x: Array, radius: int, axis: int) -> Array:
-    """Sums over `radius` places to each side, as far as the array goes."""
+    """Sums over `radius` places to each side, as far as the array goes, along one of the last two axes."""
+    if x.shape[axis] <= _SHORT_LINE:
+        matrix = _windows(x.shape[axis], radius)
+        sums: Array = x @ matrix if axis == x.ndim - 1 else matrix @ x
+        return sums
     x = x.swapaxes(axis, -1)
     if radius <= 3:
         sums = x.copy(order="K")
@@ -196,18 +239,23 @@ def _window_sums(x: Array, radius: int, axis: int) -> Array:
     return sums.astype(x.dtype, copy=False).swapaxes(axis, -1)
 
 
+def _blended_sums(x: Array, radius: int, further: Array, axis: int) -> Array:
+    """`_window_sums`, with a share of the next place to each side."""
+    sums, shares = _window_sums(x, radius, axis), (x * further).swapaxes(axis, -1)
+    lines = sums.swapaxes(axis, -1)
+    lines[..., radius + 1 :] += shares[..., : -radius - 1]
+    lines[..., : -radius - 1] += shares[..., radius + 1 :]
+    return sums
+
+
 def averaged(u: Array, radius: Array) -> Array:
     """Each row's means over windows of its own radius, which need not be whole."""
-    for whole in np.unique(radius[radius > 0].astype(int)):
+    for whole in set(radius[radius > 0].astype(int).tolist()):
         rows = np.flatnonzero((radius > 0) & (radius.astype(int) == whole))
         part, further = u[rows], spread(radius[rows] - whole, u).astype(u.dtype)
         for axis in range(2, u.ndim):
-            ones = np.ones([length if at == axis else 1 for at, length in enumerate(u.shape)], u.dtype)
-            part, count = (
-                _window_sums(each, whole, axis) * (1 - further)
-                + _window_sums(each, whole + 1, axis) * further
-                for each in (part, ones)
-            )
+            ones = np.ones([n if at in (0, axis) else 1 for at, n in enumerate(part.shape)], u.dtype)
+            part, count = (_blended_sums(each, whole, further, axis) for each in (part, ones))
             part /= count
         u[rows] = part
     return u
@@ -225,10 +273,14 @@ def purity(low: Array, high: Array) -> Array:
     return weights
 
 
-def local_power(blocks: Blocks, shape: tuple[int, ...]) -> Array:
+def detail(blocks: Blocks, shape: tuple[int, ...]) -> Array:
+    """The power of the low and of the high detail, each for a grid of blocks of this shape."""
+    bands: Array = (_low_and_high(blocks.ndim) @ blocks.power).astype(np.float64)
+    return bands.swapaxes(0, 1).reshape(2, *shape)
+
+
+def local_power(low: Array, high: Array) -> Array:
     """The fine detail's robust mean power around each block of a grid, for each of `RADII`."""
-    bands = (_low_and_high(blocks.ndim) @ blocks.power).astype(np.float64)
-    low, high = bands[:, 0].reshape(shape), bands[:, 1].reshape(shape)
     weights, logs = purity(low, high), np.log(high + TINY)
 
     def around(x: Array, radius: int) -> Array:
@@ -237,7 +289,7 @@ def local_power(blocks: Blocks, shape: tuple[int, ...]) -> Array:
         return x
 
     powers = []
-    for radius in RADII[blocks.ndim]:
+    for radius in RADII[low.ndim - 2]:
         total = np.maximum(around(weights, radius), 1e-9)
         typical = np.exp((around(weights * logs, radius) / total).clip(-30, 30))
         powers.append(np.maximum(around(weights * np.minimum(high, MOST_OVER * typical), radius) / total, 0))

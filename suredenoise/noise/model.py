@@ -11,6 +11,7 @@ import numpy as np
 
 from suredenoise.core.arrays import Array, Shape, spread
 from suredenoise.core.geometry import sample
+from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.noise import storage, summary
 from suredenoise.noise.candidates import Candidate, candidates_of
 from suredenoise.noise.channels import mix
@@ -238,14 +239,14 @@ class NoiseModel:
         mixed: Array = variance if self.basis is None else mix(self.basis**2, variance)
         return mixed.clip(1e-12)
 
-    def _relative_variance(self, stack: Array, dtype: np.dtype[Any]) -> Array | None:
+    def _relative_variance(self, stack: Array, dtype: np.dtype[Any], runner: Runner = SERIAL) -> Array | None:
         if self.level is None:
             return None
-        return from_planes(self.level.over(as_planes(stack), dtype), stack.shape)
+        return from_planes(self.level.over(as_planes(stack), dtype, runner), stack.shape)
 
-    def local_variance(self, stack: Array, dtype: np.dtype[Any]) -> Array | None:
+    def local_variance(self, stack: Array, dtype: np.dtype[Any], runner: Runner = SERIAL) -> Array | None:
         """The relative variance that `whiten` leaves at each sample, or `None` if it is even."""
-        variance = self._relative_variance(stack, dtype)
+        variance = self._relative_variance(stack, dtype, runner)
         return variance if variance is None or self.basis is None else mix(self.basis**2, variance)
 
     def restore(self, stack: Array, removed: Array, out: Array | None = None) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from suredenoise.core.arrays import Array, spread
-from suredenoise.noise.blocks import cut, mostly, numbers, picked, ramp
+from suredenoise.noise.blocks import block_means, mostly, numbers, picked, ramp
 from suredenoise.noise.channels import choose_basis, mix
 from suredenoise.noise.evidence import Evidence, Survey, evidence
 from suredenoise.noise.floor import white_floor
@@ -24,7 +24,7 @@ class Mixing:
 
     @staticmethod
     def of(sample: Sample, variance: Array | None, channels: int) -> "Mixing":
-        floor = white_floor(sample, None if variance is None else cut(variance).mean(axis=1))
+        floor = white_floor(sample, None if variance is None else block_means(variance))
         sigma = sample.unit * np.sqrt(np.maximum(floor, np.square(sample.step) / 12) + 1e-12)
         noisy = sample.live.any(axis=1).reshape(-1, channels)
         logs = np.log(sigma).reshape(noisy.shape)

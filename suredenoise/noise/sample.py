@@ -8,7 +8,7 @@ import numpy as np
 
 from suredenoise.core.arrays import LEADING, Array, Shape
 from suredenoise.core.geometry import sample
-from suredenoise.noise.blocks import Blocks, among_live, cut, mean_of, mostly, weighted_mean
+from suredenoise.noise.blocks import Blocks, among_live, cut, grid_of, mean_of, mostly, weighted_mean
 from suredenoise.noise.planes import as_planes
 from suredenoise.noise.wild import wild_limit
 
@@ -55,13 +55,17 @@ class Sample:
             values, gaps = (np.take_along_axis(each, order, axis=-1) for each in (values, gaps))
         if stack.dtype.itemsize > 4:
             values.clip(-_LARGEST, _LARGEST, out=values)
-        jumps = np.abs(values[..., 1:] - values[..., :-1])
+        jumps = values[..., 1:] - values[..., :-1]
+        np.abs(jumps, out=jumps)
         unit, step = _unit_and_step(jumps.reshape(len(jumps), -1))
         limit, places, middles = wild_limit(values, jumps, unit)
         values[places] = middles
         wild = np.bincount(places[0], minlength=len(values)) / values[0].size
-        if jumps.all():
-            live, ties = np.ones((len(values), cut(values[:1]).shape[-1]), bool), np.zeros(len(values))
+        if jumps.min() > 0:
+            live, ties = (
+                np.ones((len(values), values.shape[1] * math.prod(grid_of(values))), bool),
+                np.zeros(len(values)),
+            )
         else:
             live, ties = _untied(values, step * unit, step < _FINE_STEP)
         present = np.ones(live.shape) if gaps is None else 1 - cut(gaps).mean(axis=1)
@@ -117,9 +121,11 @@ def _untied(values: Array, step: Array, is_fine: Array) -> tuple[Array, Array]:
     Fill, clipping and drawn shapes tie many neighbours that differ widely where they differ at all.
     """
     samples = cut(values).reshape(len(values), *[8] * (values.ndim - 2), -1)
-    jumps = np.abs(samples[..., 1:, :] - samples[..., :-1, :])
+    jumps = samples[..., 1:, :] - samples[..., :-1, :]
+    np.abs(jumps, out=jumps)
     if values.ndim == 4:  # Repeated rows or columns alone are no ties.
-        jumps = np.maximum(jumps[:, 1:], np.abs(samples[:, 1:, 1:] - samples[:, :-1, 1:]))
+        down = samples[:, 1:, 1:] - samples[:, :-1, 1:]
+        jumps = np.maximum(jumps[:, 1:], np.abs(down, out=down), out=down)
     jumps = jumps.reshape(len(values), -1, jumps.shape[-1])
     changes = np.add.reduce(jumps > 0, axis=1, dtype=np.int16)
     tied = 1 - changes / jumps.shape[1]

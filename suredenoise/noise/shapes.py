@@ -14,6 +14,7 @@ from suredenoise.noise.level import (
     MOST_OVER,
     RADII,
     Level,
+    detail,
     local_power,
     looked_up,
     pilot_radius,
@@ -26,6 +27,8 @@ SHAPES = ("flat", "photons", "speckle", "curve", "bursts", "drift")
 
 _FITTED_KNOTS = 9
 _HIGH_COEFFICIENTS = {1: 4, 2: 43}
+_PAIRS = np.triu_indices(len(SHAPES) + 1, 1)
+"""Among the shapes that vary, and the high and the low detail."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,7 @@ def fit_shapes(sample: Sample, survey: Survey) -> Shapes:
     parabolas = np.zeros((rows, 3, 3))
     parabolas[:, 0, 0], parabolas[:, 1, :2] = 1, line
     parabolas[:, 2] = np.stack([root[:, 0] ** 2, 2 * root[:, 0] * root[:, 1], root[:, 1] ** 2], axis=1)
-    local = local_power(blocks, (rows, sample.values.shape[1], *grid_of(sample.values)))
+    local = local_power(*detail(blocks, (rows, sample.values.shape[1], *grid_of(sample.values))))
     local = picked(local.reshape(2, rows, -1).swapaxes(0, 1), index)
 
     powers = np.stack([np.ones_like(u), u, u * u], axis=1)
@@ -173,7 +176,7 @@ def _agreement(fitted: Array, low: Array, high: Array, weights: Array) -> Array:
         products = (centred * weight) @ centred.swapaxes(1, 2)
         spreads = np.sqrt(products.diagonal(axis1=1, axis2=2)) + 0.02
         correlations = products / (spreads[:, None] * spreads[..., None])
-        columns += [np.log(spreads), correlations[:, *np.triu_indices(series.shape[1], 1)]]
+        columns += [np.log(spreads), correlations[:, *_PAIRS]]
     ratios = high[:, None] / fitted
     typical = np.exp(np.vecdot(np.log(ratios), shares))[..., None]
     # The deviance of a gamma variable, which is what a wrong level costs.

@@ -93,7 +93,9 @@ class Spectrum:
     @property
     def total(self) -> Array:
         """The variance of a sample, of shape ``(items, channels)``."""
-        return self.autocovariance(0).reshape(self.power.shape[:2])
+        return along_axes([_covariances_up_to(1, self.ndim)] * self.ndim, self.power).reshape(
+            self.power.shape[:2]
+        )
 
     def variances(self, banks: Sequence[Array]) -> Array:
         """The noise's variance through separable filters.

@@ -44,4 +44,4 @@ def without_kinks(x: Array, variance: Array | None) -> Array:
         return x
     at, first, last = np.arange(length) + 0.5, slopes[..., :1], -slopes[..., 1:]
     straight: Array = x - at * (first + (last - first) / (2 * length) * at)
-    return straight
+    return straight.astype(x.dtype, copy=False)

@@ -5,17 +5,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from suredenoise.transform import find_wavelet
-from suredenoise.transform.halves import halves
+from suredenoise.transform.halves import merge, split
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-5), ("float64", 1e-13)])
 @given(
-    name=st.sampled_from(["haar", "db2", "sym8", "coif3", "bior4.4"]),
-    length=st.integers(2, 70),
+    name=st.sampled_from(["haar", "db2", "sym8", "coif3", "db20", "bior4.4"]),
+    mode=st.sampled_from(["symmetric", "symmetric", "periodization", "zero"]),
+    shape=st.tuples(st.integers(1, 3), st.integers(1, 20), st.integers(1, 70)),
+    axis=st.sampled_from([-1, -2]),
     transposed=st.booleans(),
 )
-def test_the_fast_route_gives_the_bands_of_pywavelets(dtype, tolerance, name, length, transposed):
-    x = np.random.default_rng(length).standard_normal((3, length)).astype(dtype)
+def test_both_directions_agree_with_pywavelets(dtype, tolerance, name, mode, shape, axis, transposed):
+    x = np.random.default_rng(shape).standard_normal(shape).astype(dtype)
     x = np.asfortranarray(x) if transposed else x
-    bands = halves(x, find_wavelet(name), "symmetric", item_size=10**6)
-    np.testing.assert_allclose(bands, pywt.dwt(x, name), atol=tolerance, strict=True)
+    both = split(x, axis, find_wavelet(name), mode)
+    halves = [both.take(range(start, both.shape[axis], 2), axis) for start in (0, 1)]
+    np.testing.assert_allclose(halves, pywt.dwt(x, name, mode, axis), atol=tolerance, strict=True)
+    merged = merge(both, axis, find_wavelet(name), mode)
+    np.testing.assert_allclose(merged, pywt.idwt(*halves, name, mode, axis), atol=tolerance, strict=True)

@@ -17,6 +17,7 @@ _LOUD = (1.3, 2.2)
 _CLEAR = (1.0, 3.0)
 """Over this range of what it saves, in standard deviations of chance, it comes into force."""
 _STEPS = 40
+_SHARES = np.linspace(0, 1, _STEPS + 1)
 
 
 def _loudness(local: Array) -> Array:
@@ -35,18 +36,17 @@ class Graded(Soft):
 
 def with_loud_threshold(usual: Array, z: Array, local: Array) -> Soft:
     """For each row, the share of the `usual` threshold that has the least SURE in the data's own units."""
-    is_loud = local > _LOUD[0]
-    if not is_loud.any():
+    rows, places = len(z), np.flatnonzero(local > _LOUD[0])
+    if not len(places):
         return Soft(usual)
-    rows, levels = len(z), local[is_loud]
-    row = np.repeat(np.arange(rows), is_loud.reshape(rows, -1).sum(axis=1))
-    sizes, weights = np.abs(z[is_loud]), np.square(levels, dtype=np.float64) * _loudness(levels)
+    row, levels = places // (z.size // rows), local.take(places)
+    sizes, weights = np.abs(z.take(places)), np.square(levels, dtype=np.float64) * _loudness(levels)
     steps = np.minimum(np.ceil(sizes * (_STEPS / np.maximum(usual, 1e-9))[row]), _STEPS + 1).astype(np.intp)
     below, squares = (
         np.bincount(row * (_STEPS + 2) + steps, each, rows * (_STEPS + 2)).reshape(rows, -1).cumsum(axis=1)
         for each in (weights, weights * sizes * sizes)
     )
-    thresholds = usual[:, None] * np.linspace(0, 1, _STEPS + 1)
+    thresholds = usual[:, None] * _SHARES
     risks = squares[:, :-1] + (below[:, -1:] - below[:, :-1]) * (np.square(thresholds) + 2)
     saved = (risks[:, -1] - risks.min(axis=1)) / np.sqrt(np.bincount(row, weights * weights, rows) + 1e-30)
     best = thresholds[np.arange(rows), risks.argmin(axis=1)]
