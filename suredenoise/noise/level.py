@@ -167,7 +167,7 @@ class Level:
 
         def measure(tile: Tile) -> None:
             pieces, *spans = tile.core
-            part = x[rows, pieces, *(slice(SIDE * span.start, SIDE * span.stop) for span in spans)]
+            part = cut(x, (pieces, *(slice(SIDE * span.start, SIDE * span.stop) for span in spans)))[rows]
             into = cut(halves, tile.core)
             into[...] = detail(Blocks.of(part, self.unit[rows]), into.shape[1:])
 

@@ -27,8 +27,8 @@ def split(x: Array, axis: int, wavelet: Wavelet, mode: str) -> Array:
     length, matrix = x.shape[axis], _band(wavelet, x.dtype, False)
     count = (length + wavelet.taps - 1) // 2 * 2
     before, after = _mirrored(length, wavelet.taps - 2, _room(x, axis, count, matrix))
-    rest = (slice(None),) * (-axis - 1)
-    return _product([x[..., before, *rest], x, x[..., after, *rest]], axis, count, matrix)
+    leading: Any = (slice(None),) * (x.ndim + axis)
+    return _product([x[*leading, before], x, x[*leading, after]], axis, count, matrix)
 
 
 def merge(both: Array, axis: int, wavelet: Wavelet, mode: str) -> Array:

@@ -90,7 +90,7 @@ class Level:
                 source[axis] = slice(2 * start, 2 * patch[axis].stop)
                 wanted[axis] = slice(patch[axis].start - start, patch[axis].stop - start)
             for band, part in zip(bands, self._split(cut(x, source)), strict=True):
-                band[..., *patch] = part[..., *wanted]
+                cut(band, patch)[...] = cut(part, wanted)
 
         runner.map(fill, grid)
         return bands
@@ -118,7 +118,7 @@ class Level:
             if self.spin.added:
                 x = self.spin.spread(x.swapaxes(axis, -1), axis - len(self.active)).swapaxes(axis, -1)
             x = split(x, axis, self.wavelet, self.mode)
-        return [x[..., *place] for place in self._places]
+        return [cut(x, place) for place in self._places]
 
     def _merge(self, bands: list[Array], shape: Shape) -> Array:
         form = list(bands[0].shape)
@@ -126,7 +126,7 @@ class Level:
             form[axis] *= 2
         x = np.empty(form, bands[0].dtype)
         for band, place in zip(bands, self._places, strict=True):
-            x[..., *place] = band
+            cut(x, place)[...] = band
         for axis in self.axes:
             lines = merge(x, axis, self.wavelet, self.mode).swapaxes(axis, -1)
             x = self.spin.gather(lines, axis - len(self.active), shape[axis]).swapaxes(axis, -1)
