@@ -1,12 +1,14 @@
 """Time suredenoise beside scikit-image, and beside bm3d if that is installed.
 
-    python scripts/benchmark.py [library] [commands] [resources] [--only TEXT]
+    python scripts/benchmark.py [library] [commands] [resources] [--only TEXT] [--data FOLDER]
 
 Each ratio is the peer's time over ours, from the medians of alternating runs on the same noisy input.
+The rows with real noise need the benchmark images, from --data or SUREDENOISE_DATA.
 """
 
 import argparse
 import importlib.util
+import os
 import shutil
 import statistics
 import subprocess
@@ -14,6 +16,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -47,16 +50,15 @@ def photo(rows, columns=None):
 
 def volume(side):
     """A pan across a photograph."""
-    return np.stack(
-        [photo(2 * side)[step : step + side, step // 2 : step // 2 + side] for step in range(side)]
-    )
+    scene = photo(2 * side)
+    return np.stack([scene[step : step + side, step // 2 : step // 2 + side] for step in range(side)])
 
 
 def signals(count, length):
     return noisy(np.tile(demo_signal("Doppler", length), (count, 1)), "float64", sigma=1)
 
 
-def seconds(*calls, budget=3.0, least=3):
+def seconds(*calls, budget=2.0, least=3):
     """The median time of each call, in alternating runs after one to warm up."""
     for call in calls:
         call()
@@ -94,13 +96,17 @@ def bm3d_peer(x):
 
 LIBRARY = {
     "512² float32": (lambda: noisy(photo(512)), denoise_wavelet, {}),
+    "256² float32": (lambda: noisy(photo(256)), denoise_wavelet, {}),
     "2048² float32": (lambda: noisy(photo(2048)), denoise_wavelet, {}),
     "2048² uint16": (lambda: noisy(100 * photo(2048) + 10_000, "uint16", 100 * SIGMA), denoise_wavelet, {}),
     "3000×4000 float32": (lambda: noisy(photo(3000, 4000)), denoise_wavelet, {}),
     "3000×4000 RGB uint8": (lambda: noisy(mirrored(data.astronaut(), 3000, 4000), "uint8"), colour_peer, {}),
+    "97×9001 float64": (lambda: noisy(photo(97, 9001), "float64"), denoise_wavelet, {}),
+    "60×201×233 float32": (lambda: noisy(volume(233)[:60, :201]), denoise_wavelet, {}),
     "128³ float32": (lambda: noisy(volume(128)), denoise_wavelet, {}),
     "One signal of 2²⁰": (lambda: signals(1, 2**20)[0], signal_peer, {}),
     "4,000 signals of 1,024, against a loop": (lambda: signals(4000, 1024), signal_peer, {"axes": -1}),
+    "One signal of 65,536": (lambda: signals(1, 2**16)[0], signal_peer, {}),
     "One signal of 1,024": (lambda: signals(1, 1024)[0], signal_peer, {}),
     "`james-stein`, 2048²": (lambda: noisy(photo(2048)), denoise_wavelet, {"method": "james-stein"}),
     '`shifts="all"`, 1024², against 16 shifts': (
@@ -113,27 +119,45 @@ LIBRARY = {
 }
 
 
-def library_row(name, make, peer, options):
-    x = make()
-    double = x.astype(np.float64)
-    calls = [lambda: peer(x), lambda: sd.denoise(x, **options), lambda: sd.denoise(x, workers=1, **options)]
-    calls.append(lambda: sd.denoise(double, **options))
+REAL = {
+    "512², real noise: microscope": ("fmd/raw/*.png", denoise_wavelet),
+    "512², real noise: camera": ("cc15/*_real.png", partial(denoise_wavelet, channel_axis=-1)),
+}
+
+
+def library_row(name, inputs, peer, options):
+    """With several inputs, the times are means."""
+
+    def on_each(function, arrays, **keywords):
+        return lambda: [function(x, **keywords) for x in arrays]
+
+    doubles = [x.astype(np.float64) for x in inputs]
+    calls = [
+        on_each(peer, inputs),
+        on_each(sd.denoise, inputs, **options),
+        on_each(sd.denoise, inputs, workers=1, **options),
+        on_each(sd.denoise, doubles, **options),
+    ]
     # bm3d works in one precision whatever it is given.
-    if peer is not bm3d_peer and x.dtype != np.float64:
-        calls.append(lambda: peer(double))
-    theirs, ours, alone, ours_double, *theirs_double = seconds(*calls)
+    if peer is not bm3d_peer and inputs[0].dtype != np.float64:
+        calls.append(on_each(peer, doubles))
+    theirs, ours, alone, ours_double, *theirs_double = (each / len(inputs) for each in seconds(*calls))
     ratios = theirs / ours, theirs / alone, (theirs_double or [theirs])[0] / ours_double
     return [name, shown(theirs), shown(ours), *(f"{ratio:.1f}" for ratio in ratios)]
 
 
-def library(only=""):
+def library(only="", folder=None):
     has_bm3d = importlib.util.find_spec("bm3d") is not None
-    cases = {
-        name: case
-        for name, case in LIBRARY.items()
-        if only in name and (has_bm3d or case[1] is not bm3d_peer)
-    }
-    rows = [library_row(name, *case) for name, case in cases.items()]
+    rows = [
+        library_row(name, [make()], peer, options)
+        for name, (make, peer, options) in LIBRARY.items()
+        if only in name and (has_bm3d or peer is not bm3d_peer)
+    ]
+    rows[1:1] = [
+        library_row(name, [io.imread(path) for path in paths], peer, {})
+        for name, (pattern, peer) in REAL.items()
+        if only in name and folder and (paths := sorted(Path(folder).glob(pattern)))
+    ]
     return table(["Work", "Peer", "Ours", "Ratio", "One worker", "float64"], rows)
 
 
@@ -156,6 +180,15 @@ for name in frame.columns[1:]:
     frame[name] = denoise_wavelet(frame[name].to_numpy(copy=True), wavelet="sym8")
 frame.to_csv(target / "log.csv", index=False)
 """
+SPECTRA_SCRIPT = """
+import sys, pathlib, pandas
+from skimage.restoration import denoise_wavelet
+source, target = map(pathlib.Path, sys.argv[1:])
+target.mkdir()
+frame = pandas.read_csv(source / "spectra.csv")
+rows = [denoise_wavelet(row, wavelet="sym8") for row in frame.to_numpy(copy=True)]
+pandas.DataFrame(rows, columns=frame.columns).to_csv(target / "spectra.csv", index=False)
+"""
 
 
 def write_images(folder, count, side):
@@ -169,9 +202,15 @@ def write_log(folder):
     np.savetxt(folder / "log.csv", columns, "%.3f", ",", header="time,a,b", comments="")
 
 
+def write_spectra(folder):
+    header = ",".join(f"b{index}" for index in range(10_000))
+    np.savetxt(folder / "spectra.csv", signals(100, 10_000), "%.5f", ",", header=header, comments="")
+
+
 COMMANDS = {
     "A 512² PNG": (lambda folder: write_images(folder, 1, 512), IMAGE_SCRIPT),
     "A CSV of a million rows and three columns": (write_log, TABLE_SCRIPT),
+    "A CSV of 100 × 10,000": (write_spectra, SPECTRA_SCRIPT),
     "500 PNG files of 128²": (lambda folder: write_images(folder, 500, 128), IMAGE_SCRIPT),
 }
 
@@ -248,6 +287,8 @@ if __name__ == "__main__":
     )
     parser.add_argument("parts", nargs="*", default=["library", "commands"], help=", ".join(PARTS))
     parser.add_argument("--only", default="", help="run the rows whose name holds this text")
+    parser.add_argument("--data", type=Path, default=os.environ.get("SUREDENOISE_DATA"))
     chosen = parser.parse_args()
+    parts = PARTS | {"library": partial(library, folder=chosen.data)}
     for part in chosen.parts:
-        print(PARTS[part](chosen.only), end="\n\n", flush=True)
+        print(parts[part](chosen.only), end="\n\n", flush=True)

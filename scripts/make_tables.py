@@ -34,6 +34,7 @@ makers = {
 }
 makers |= {"simulated": noise_sweep.simulated}
 makers |= benchmark.PARTS | {"large": benchmark_large.large_table}
+makers["library"] = partial(benchmark.library, folder=chosen.data)
 for name in chosen.names or makers:
     print(text := makers[name](), end="\n\n", flush=True)
     before, rest = PAGE.read_text("utf-8").split(start := f"<!-- {name} -->\n")

@@ -36,6 +36,7 @@ class Block:
     """The noise level of each sample, if the caller gave one."""
     kept: Array | None = None
     """The samples that come back as they are: constant stretches and wild values."""
+    known_unsigned: Array | None = None
 
     @staticmethod
     def of(job: Job, values: list[Array], sigmas: list[Array] | None) -> "Block":
@@ -58,24 +59,29 @@ class Block:
                 missing = unknown if missing is None else missing | unknown
         if missing is not None and job.setting.is_complex:
             missing = missing | np.roll(missing, len(values), axis=LEADING - 1)
-        if missing is not None:
-            return Block(raw, fill_gaps(raw, missing), missing, sigma)
-        # Every pass over interleaved channels is many times slower than one copy.
-        return Block(raw, raw if raw.strides[-1] == raw.itemsize else np.ascontiguousarray(raw), None, sigma)
+        return Block(raw, raw if missing is None else fill_gaps(raw, missing), missing, sigma)
 
     def sparing(self, noise: NoiseModel) -> "Block":
         """The block with what is no noise marked as `kept`, and wild values out of the transform's way."""
-        planes, filled = as_planes(self.filled), self.filled
+        filled = _planar(self.filled)
+        planes = as_planes(filled)
         kept = find_stretches(planes)
         if noise.wild is not None:
-            planes = planes.astype(np.result_type(planes, np.float32))
+            planes = planes.astype(np.result_type(planes, np.float32), copy=filled is self.filled)
             with np.errstate(over="ignore"):
                 limit = np.where(noise.wild > 0, noise.wild, np.inf).ravel()
-                places, middles = find_wild(planes, np.abs(np.diff(planes)), limit)
+                jumps = np.diff(planes)
+                places, middles = find_wild(planes, np.abs(jumps, out=jumps), limit)
             kept = np.zeros(planes.shape, bool) if kept is None else kept
             planes[places], kept[places] = middles, True
             filled = from_planes(planes, filled.shape)
-        return self if kept is None else replace(self, filled=filled, kept=from_planes(kept, filled.shape))
+        return replace(self, filled=filled, kept=None if kept is None else from_planes(kept, filled.shape))
+
+    def without_copies(self) -> "Block":
+        """The block for `restore` alone, which has no use for what stands in for wild values."""
+        if self.missing is not None or self.filled is self.raw:
+            return self
+        return replace(self, filled=self.raw, known_unsigned=self.unsigned)
 
     @property
     def fixed(self) -> Array | None:
@@ -88,6 +94,8 @@ class Block:
     @property
     def unsigned(self) -> Array:
         """Whether each item and channel has no negative value."""
+        if self.known_unsigned is not None:
+            return self.known_unsigned
         unsigned: Array = self.filled.min(axis=tuple(range(2, self.filled.ndim))) >= 0
         return unsigned
 
@@ -113,14 +121,14 @@ class Block:
 
         A tile is told which rows of its whole item are `unsigned`.
         """
-        out = np.ascontiguousarray(removed)
-        _pointwise(noise.restore, [self.filled, out, out], runner)
+        out, stack = np.ascontiguousarray(removed), _planar(self.filled)
+        _pointwise(noise.restore, [stack, out, out], runner)
         fixed = self.fixed
         if unsigned is None:
             # The total of a tile is not its own: it trades with its neighbours.
-            conserve(out, self.filled, fixed, self.unsigned, noise.scale)
+            conserve(out, stack, fixed, self.unsigned, noise.scale)
         else:
-            conserve(out, self.filled, fixed, unsigned, None)
+            conserve(out, stack, fixed, unsigned, None)
         if noise.is_rician:
             _pointwise(lambda part: without_floor(part, noise.scale), [out], runner)
         if fixed is not None:
@@ -132,6 +140,11 @@ class Block:
         for channel in range(out.shape[1]) if out.shape[1] <= _FEW_CHANNELS else [slice(None)]:
             ordered[:, channel] = out[:, channel]
         return ordered
+
+
+def _planar(stack: Array) -> Array:
+    """Every pass over interleaved channels is many times slower than one copy."""
+    return stack if stack.strides[-1] == stack.itemsize else np.ascontiguousarray(stack)
 
 
 def cached_strips(stack: Array) -> list[Tile]:

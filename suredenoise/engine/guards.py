@@ -9,10 +9,12 @@ from suredenoise.core.arrays import Array, spread
 from suredenoise.core.threads import Runner
 from suredenoise.methods import Fit, Removal
 from suredenoise.methods.base import HeadStart
+from suredenoise.methods.rules.rule import row_means
 from suredenoise.noise import Whitened
 
 _TOTAL_TOLERANCE = 1e-3
 _MOST_ROUNDS = 30
+_LONG_ROW = 2**14
 _NEARLY_WORSE = 1.9
 
 
@@ -21,6 +23,7 @@ def conserve(out: Array, stack: Array, fixed: Array | None, unsigned: Array, sig
 
     The truth has both, up to the noise in the total, so this lowers the error. The total of signed data
     may be off by that noise, for which `sigma` is needed. Samples that are `fixed` take no part.
+    `out` must be contiguous.
     """
     axes, free = tuple(range(2, out.ndim)), True if fixed is None else ~fixed
     if unsigned.any():
@@ -36,21 +39,34 @@ def conserve(out: Array, stack: Array, fixed: Array | None, unsigned: Array, sig
     over = np.abs(excess) > allowed
     if not over.any():
         return
-    rows = out[over].reshape(over.sum(), -1)
-    movable = np.broadcast_to(free, out.shape)[over].reshape(rows.shape)
-    least = np.where(unsigned[over], 0, -np.inf)[:, None]
-    left = (excess - np.copysign(allowed, excess))[over]
-    # Newton's method on the shift: values that reach zero stop, so the others must go further.
+    rows = out.reshape(over.size, -1)
+    movable = np.broadcast_to(free, out.shape).reshape(rows.shape)
+    least = np.where(unsigned, 0, -np.inf).astype(out.dtype).reshape(-1, 1)
+    left, slack = (excess - np.copysign(allowed, excess)).ravel(), 1e-3 * allowed.ravel()
+    (chosen,) = over.ravel().nonzero()
+    # Long rows are changed where they lie, and short ones together in a copy.
+    for some in [slice(at, at + 1) for at in chosen] if rows.shape[1] > _LONG_ROW else [chosen]:
+        rows[some] = _shifted(rows[some], movable[some], least[some], left[some], slack[some])
+
+
+def _shifted(rows: Array, movable: Array, least: Array, left: Array, slack: Array) -> Array:
+    """Take what is `left` off each row's total, by Newton's method on one shift for all its values.
+
+    Values that reach their `least` stop, so the others must go further.
+    """
+    change = np.empty_like(rows)
     for _ in range(_MOST_ROUNDS):
-        moving = movable & ((rows > least) | (left < 0)[:, None])
-        shift = (left / np.maximum(moving.sum(axis=1), 1))[:, None]
-        change = np.minimum(shift, rows - least) * moving
+        moving = movable & (rows > np.where(left[:, None] < 0, -np.inf, least))
+        shift = (left / np.maximum(row_means(moving) * rows.shape[1], 1)).astype(rows.dtype)
+        np.subtract(rows, least, out=change).clip(-np.inf, shift[:, None], out=change)
+        change *= moving
         rows -= change
         left -= change.sum(axis=1)
-        left *= np.abs(left) > 1e-3 * allowed[over]
+        left *= np.abs(left) > slack
         if not left.any():
             break
-    out[over] = np.maximum(rows, np.where(movable, least, -np.inf)).reshape(-1, *out.shape[2:])
+    np.copyto(rows, least, where=movable & (rows < least))
+    return rows
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from suredenoise.core.arrays import LEADING, Array, spread
+from suredenoise.core.arrays import LEADING, Array, cut, spread
+from suredenoise.core.geometry import Reach, Tile, tiles
 from suredenoise.core.threads import Runner
 from suredenoise.methods import Fit, Removal
 from suredenoise.methods.windows import window_sums
@@ -21,6 +22,7 @@ _LEAST_CONTRAST = 20
 _BESIDE_BRIGHT = (3, 6)
 """The variance further off, over that close by."""
 _MOST_OVER = 2
+_TILE_SAMPLES = 2**16
 _SIDES = {1: 15, 2: 5}
 
 
@@ -38,17 +40,26 @@ class WithoutHalos(Fit):
         rows = variance.max(axis=axes) > _LEAST_CONTRAST * variance.min(axis=axes)
         if not rows.any():
             return removal
-        side = _SIDES.get(variance.ndim - LEADING, 3)
-        # One dim sample says little of its own variance, so its neighbours add to it.
-        near = _means(variance, 3)
-        beside_bright = ramp(_means(variance, 4 * side + 1) / _means(near, side), *_BESIDE_BRIGHT)
-        beside_bright[~rows] = 0
-        if not beside_bright.any():
-            return removal
-        room = (0.9 * variance + 0.1 * near) * spread(_MOST_OVER * self.totals, near).astype(near.dtype)
-        over = (_means(np.square(removal.values) / room, side) - 1).clip(0, 1e9)
-        over *= (_means(beside_bright, 2 * side + 1) * 3).clip(0, 1)
-        return replace(removal, values=removal.values / np.square(1 + over))
+        ndim = variance.ndim - LEADING
+        side, values = _SIDES.get(ndim, 3), removal.values
+
+        def lessen(tile: Tile) -> None:
+            around = cut(variance, tile.outer)
+            # One dim sample says little of its own variance, so its neighbours add to it.
+            near = _means(around, 3)
+            contrast = _means(around, 4 * side + 1) / _means(near, side)
+            contrast[~rows] = 0
+            if contrast.max() <= _BESIDE_BRIGHT[0]:
+                return
+            room = (0.9 * around + 0.1 * near) * spread(_MOST_OVER * self.totals, near).astype(near.dtype)
+            over = (_means(np.square(cut(values, tile.outer)) / room, side) - 1).clip(0, 1e9)
+            over *= (_means(ramp(contrast, *_BESIDE_BRIGHT), 2 * side + 1) * 3).clip(0, 1)
+            cut(out, tile.core)[...] /= np.square(1 + cut(over, tile.inner))
+
+        out, reach = values.copy(), Reach((3 * side,) * ndim, (1,) * ndim)
+        budget = _TILE_SAMPLES // math.prod(values.shape[:LEADING])
+        runner.quiet.map(lessen, tiles(values.shape[LEADING:], reach, budget))
+        return replace(removal, values=out)
 
 
 def _means(stack: Array, side: int) -> Array:

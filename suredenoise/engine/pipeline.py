@@ -21,6 +21,7 @@ from suredenoise.engine.job import Group, Job
 from suredenoise.engine.offers import with_offers
 from suredenoise.methods import Fit, Setting
 from suredenoise.methods.joint import pooled_noise
+from suredenoise.methods.rules.rule import Rule
 from suredenoise.noise import NoiseModel, Whitened, fit_noise, known_noise
 from suredenoise.noise.rician import fit_rician, floor_left, require_magnitudes, rician_model
 from suredenoise.noise.sensor import fit_sensor
@@ -183,6 +184,9 @@ def denoise_block(
     block, spikes = _without_spikes(job, block, noise)
     block = block.sparing(noise)
     _, data, setting = prepare(job, group, block, runner, noise)
+    data.is_read_once = isinstance(job.method, Rule) and job.method.follows_risk and setting.shifts == 1
+    if not job.with_account:
+        block = block.without_copies()
     fit = plan.fit if plan and plan.fit else _fit(job, noise, data, setting, runner.quiet)
     removal = fit.apply(data, runner.during(0, 0.55 if job.with_account else 1), surveyed=job.with_account)
     del data  # the output can take its memory

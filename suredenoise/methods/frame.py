@@ -10,7 +10,7 @@ from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.methods.base import Setting
 from suredenoise.noise import Spectrum, Whitened
 from suredenoise.transform import Transform, Wavelet, find_wavelet
-from suredenoise.transform.ends import without_kinks
+from suredenoise.transform.ends import end_slopes, remove_kinks
 
 # By dimension. Filters shorten as axes multiply, since time and halos grow with their length.
 _WAVELETS = {1: "sym8", 2: "sym4"}
@@ -73,52 +73,55 @@ class Frame:
         table = np.sqrt(self.spectrum.variances(self.transform.filter_banks))
         return [np.moveaxis(as_rows(table), 0, -1)[band.filters] for band in self.transform.bands]
 
-    def _noise_levels(self, data: Whitened, local: list[Array] | None) -> list[Array | None]:
-        """What divides each band to give unit noise, or `None` where it has that already."""
-        if self.spectrum is None and data.variance is None and self.transform.is_orthonormal:
+    def _row_levels(self, data: Whitened) -> list[Array | None]:
+        """`band_levels`, shaped to divide the bands, or `None` where they are 1."""
+        if self.spectrum is None and self.transform.is_orthonormal:
             return [None] * len(self.transform.bands)
-        dtype, ndim = data.values.dtype, data.values.ndim - 1
-        levels = [
-            None if isinstance(level, float) and level == 1 else np.reshape(level, (-1,) + (1,) * (ndim - 1))
+        dtype, form = data.values.dtype, (-1,) + (1,) * (data.values.ndim - 2)
+        return [
+            None if isinstance(level, float) and level == 1 else np.asarray(level, dtype).reshape(form)
             for level in self.band_levels
         ]
-        if local is not None:
-            levels = [a if b is None else a * b for a, b in zip(local, levels, strict=True)]
-        return [None if level is None else level.astype(dtype, copy=False) for level in levels]
 
     def analyse(self, data: Whitened, runner: Runner = SERIAL) -> "Analysis":
-        values = data.values
-        if self.follows_ends and len(self.transform.depths) == 1 and self.transform.wavelet.ignores_parabolas:
-            values = without_kinks(values, data.variance)
-        local = None
+        transform, local = self.transform, None
+        bands = transform.decompose(as_rows(data.values), runner)
+        has_ends = self.follows_ends and len(transform.depths) == 1 and transform.wavelet.ignores_parabolas
+        if has_ends and (slopes := end_slopes(data.values, data.variance)) is not None:
+            remove_kinks(bands, as_rows(slopes), transform, data.values.shape[-1])
+        data.done_with_values()
         if data.variance is not None:
             local = [np.sqrt(v, out=v) for v in self.transform.variances(as_rows(data.variance), runner)]
-        return Analysis(self, self._noise_levels(data, local), values.shape, [], local).of(values, runner)
+        return Analysis(self, self._row_levels(data), data.values.shape, bands, local).scaled(np.divide)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Analysis:
     """The bands of a stack of `shape`, each divided by its level of noise."""
 
     frame: Frame
     levels: list[Array | None]
+    """The part of each level that is the same throughout a row."""
     shape: Shape
     bands: list[Array]
     local: list[Array] | None
-    """The part of each level that changes from place to place."""
+    """The part that changes from place to place."""
+
+    def scaled(self, by: np.ufunc) -> "Analysis":
+        """Divide or multiply the bands by their levels, in place."""
+        for levels in (self.levels, self.local or ()):
+            for band, level in zip(self.bands, levels, strict=False):
+                if level is not None:
+                    by(band, level, out=band)
+        return self
 
     def of(self, stack: Array, runner: Runner = SERIAL) -> "Analysis":
         """The analysis of another stack, under the same noise."""
-        bands = self.frame.transform.decompose(as_rows(stack), runner)
-        for band, level in zip(bands, self.levels, strict=True):
-            if level is not None:
-                band /= level
-        return Analysis(self.frame, self.levels, self.shape, bands, self.local)
+        return replace(self, bands=self.frame.transform.decompose(as_rows(stack), runner)).scaled(np.divide)
 
     def synthesise(self, runner: Runner = SERIAL) -> Array:
-        """The stack that has these bands, which it uses up."""
-        for band, level in zip(self.bands, self.levels, strict=True):
-            if level is not None:
-                band *= level
+        """The stack that has these bands. It uses up the analysis, so that the output can take its memory."""
+        self.scaled(np.multiply)
+        self.local = None
         rows = (self.shape[0] * self.shape[1], *self.shape[2:])
         return self.frame.transform.reconstruct(self.bands, rows, runner).reshape(self.shape)

@@ -12,19 +12,23 @@ def window_sums(x: Array, sides: Shape) -> Array:
 
     Only additions, by doubling: a running sum would lose small blocks beside large ones.
     """
+    x = np.ascontiguousarray(x)
+    # As one flat array, which is several times faster. Sums that run into the next line are left out after.
+    flat, shape = x.ravel(), list(x.shape)
     for axis, side in enumerate(sides, -len(sides)):
-        length, total, done, span = x.shape[axis] - side + 1, None, 0, 1
+        stride, shape[axis] = math.prod(x.shape[x.ndim + axis + 1 :]), shape[axis] - side + 1
+        length, total, done, span = len(flat) - (side - 1) * stride, None, 0, 1
         while True:
             if side & span:
-                part = along(x, axis, done, done + length)
+                part = flat[done * stride : done * stride + length]
                 total, done = part if total is None else total + part, done + span
             if done == side:
                 break
-            x = along(x, axis, None, -span) + along(x, axis, span, None)
+            flat = flat[: -span * stride] + flat[span * stride :]
             span *= 2
         assert total is not None
-        x = total
-    return x
+        flat = total
+    return np.ndarray(shape, flat.dtype, flat, 0, x.strides)
 
 
 def blurred(rows: Array, side: int = 9) -> Array:

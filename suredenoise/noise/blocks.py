@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 
-from suredenoise.core.arrays import Array, Shape, along
+from suredenoise.core.arrays import Array, Shape
 
 SIDE = 8
 TINY = 1e-12
@@ -45,11 +45,11 @@ def cut_at(x: Array, side: int, index: Array) -> Array:
 
 def block_means(x: Array) -> Array:
     """The mean of each block, as ``(rows, blocks)``."""
-    for axis, count in enumerate(grid_of(x), 2):
-        split = along(x, axis - x.ndim, None, count * SIDE).reshape(*x.shape[:axis], count, SIDE, -1)
-        means = np.full(SIDE, 1 / SIDE, np.result_type(x, np.float32))
-        x = split[..., 0] @ means if axis == x.ndim - 1 else means @ split
-    return x.reshape(len(x), -1)
+    split = _split(x, SIDE)
+    lines = np.add.reduce(split, axis=3) if x.ndim == 4 else split
+    sums: Array = reduce(np.add, (lines[..., at] for at in range(SIDE)))
+    sums *= SIDE ** (2.0 - x.ndim)
+    return sums.reshape(len(x), -1)
 
 
 def halved(x: Array) -> Array:

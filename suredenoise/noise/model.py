@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from suredenoise.core.arrays import Array, Shape, spread
-from suredenoise.core.geometry import sample
+from suredenoise.core.arrays import LEADING, Array, Shape, cut, spread
+from suredenoise.core.geometry import sample, strips
 from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.noise import storage, summary
 from suredenoise.noise.candidates import Candidate, candidates_of
@@ -23,6 +23,7 @@ from suredenoise.transform import cosine_basis
 
 # Squares of whitened values must fit single precision, even beside a fill value such as -3.4e38.
 _LARGEST = 1e15
+_MIXED_SAMPLES = 2**18
 _BY_ITEM = ("scale", "uncertainty", "basis", "wild", "doubt", "scores")
 
 
@@ -247,7 +248,10 @@ class NoiseModel:
     def local_variance(self, stack: Array, dtype: np.dtype[Any], runner: Runner = SERIAL) -> Array | None:
         """The relative variance that `whiten` leaves at each sample, or `None` if it is even."""
         variance = self._relative_variance(stack, dtype, runner)
-        return variance if variance is None or self.basis is None else mix(self.basis**2, variance)
+        if variance is not None and self.basis is not None:
+            for strip in strips(stack.shape[LEADING:], _MIXED_SAMPLES // self.scale.size):
+                mix(self.basis**2, part := cut(variance, strip.core), part)
+        return variance
 
     def restore(self, stack: Array, removed: Array, out: Array | None = None) -> Array:
         """The denoised stack, given the part to remove in whitened units. `out` may be `removed` itself."""

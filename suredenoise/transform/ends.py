@@ -9,6 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from suredenoise.core.arrays import Array
+from suredenoise.transform.multilevel import Transform
 
 _FITTED = 32
 """The samples that show the slope at an end."""
@@ -28,20 +29,46 @@ def _fitting(count: int) -> tuple[Array, Array, float]:
     return places, np.column_stack([residuals, inverse[1]]), float(np.linalg.norm(inverse[1]))
 
 
-def without_kinks(x: Array, variance: Array | None) -> Array:
-    """Signals along the last axis, less that parabola. The noise has unit variance, or the given one."""
+def end_slopes(x: Array, variance: Array | None) -> Array | None:
+    """The slope inward from both ends of each signal, if any is steep for noise of this variance, or of 1."""
     length = x.shape[-1]
     if length < 16:
-        return x
+        return None
     places, matrix, error = _fitting(min(_FITTED, length // 2))
     fitted = x[..., places] @ matrix
     noise = 1 if variance is None else variance[..., places].mean(axis=-1)
-    slopes, limit = fitted[..., -1], (_SURE_SLOPE * error) ** 2 * noise
+    slopes: Array = fitted[..., -1]
+    limit = (_SURE_SLOPE * error) ** 2 * noise
     slopes *= 1 - limit / np.maximum(slopes * slopes, limit)
     if slopes.any():
         slopes *= np.interp(np.vecdot(fitted[..., :-1], fitted[..., :-1]) / noise, _MISFITS, (1, 0))
-    if not slopes.any():
-        return x
-    at, first, last = np.arange(length) + 0.5, slopes[..., :1], -slopes[..., 1:]
-    straight: Array = x - at * (first + (last - first) / (2 * length) * at)
-    return straight.astype(x.dtype, copy=False)
+    return slopes if slopes.any() else None
+
+
+@lru_cache(maxsize=32)
+def _kinks(transform: Transform, length: int) -> list[Array]:
+    """The outermost coefficients of each band, for a parabola with unit slope at one end and at the other."""
+    at, kept = np.arange(length) + 0.5, 2 * transform.wavelet.taps
+    parabola = at - at * at / (2 * length)
+    ends = [
+        [
+            band[0].copy()
+            if band.shape[-1] <= 2 * kept
+            else np.hstack([band[0, :, :kept], band[0, :, -kept:]])
+            for band in transform.decompose(each[None, None])
+        ]
+        for each in (parabola, parabola[::-1])
+    ]
+    return [np.stack(pair) for pair in zip(*ends, strict=True)]
+
+
+def remove_kinks(bands: list[Array], slopes: Array, transform: Transform, length: int) -> None:
+    """Take the parabola's details off those of signals of this `length`, given their `end_slopes`."""
+    # Only the ends matter, so a shorter signal serves that meets the coarsest grid in the same way.
+    step = 2 ** transform.depths[0]
+    length = min(length, 4 * transform.wavelet.taps * step + length % step)
+    for band, kinks in zip(bands, _kinks(transform, length), strict=True):
+        change = np.einsum("rpe,ehn->rphn", slopes, kinks).reshape(*band.shape[:2], -1)
+        half = change.shape[-1] // 2
+        band[..., :half] -= change[..., :half]
+        band[..., half - change.shape[-1] :] -= change[..., half:]

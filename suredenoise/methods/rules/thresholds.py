@@ -21,7 +21,7 @@ class Threshold(Shrinker):
     """One for each row."""
 
     def _limit(self, z: Array) -> Array:
-        return spread(self.threshold, z).astype(z.real.dtype)
+        return spread(self.threshold, z).astype(z.real.dtype, copy=False)
 
     def divergence(self, z: Array) -> Array:
         limit = self._limit(z)
