@@ -17,6 +17,7 @@ _SURE_SLOPE = 3.0
 """In standard errors."""
 _MISFITS = (1.7, 3.0)
 """Mean squared residuals, in noise variances, between which an end stops counting as smooth."""
+_OWN_END = np.eye(2, dtype=bool)
 
 
 @lru_cache(maxsize=_FITTED)
@@ -66,9 +67,12 @@ def remove_kinks(bands: list[Array], slopes: Array, transform: Transform, length
     """Take the parabola's details off those of signals of this `length`, given their `end_slopes`."""
     # Only the ends matter, so a shorter signal serves that meets the coarsest grid in the same way.
     step = 2 ** transform.depths[0]
-    length = min(length, 4 * transform.wavelet.taps * step + length % step)
-    for band, kinks in zip(bands, _kinks(transform, length), strict=True):
-        change = np.einsum("rpe,ehn->rphn", slopes, kinks).reshape(*band.shape[:2], -1)
-        half = change.shape[-1] // 2
-        band[..., :half] -= change[..., :half]
-        band[..., half - change.shape[-1] :] -= change[..., half:]
+    short = min(length, 4 * transform.wavelet.taps * step + length % step)
+    # Each end keeps its own slope and the bend, which sets the slope at the short signal's other end.
+    other = slopes.sum(axis=-1, keepdims=True) * (short / length) - slopes
+    weights = np.where(_OWN_END, slopes[..., None], other[..., None])
+    for band, kinks in zip(bands, _kinks(transform, short), strict=True):
+        change = (weights @ kinks.reshape(2, -1)).reshape(*weights.shape[:-1], *kinks.shape[1:])
+        form, half = (*band.shape[:2], -1), kinks.shape[-1] // 2
+        band[..., :half] -= change[:, :, 0, :, :half].reshape(form)
+        band[..., half - kinks.shape[-1] :] -= change[:, :, 1, :, half:].reshape(form)
