@@ -30,7 +30,7 @@ def case_of(data, ndim, seed):
     if ndim == 1 or (ndim is None and seed % 5 < 2):
         return simulation.draw({0: "sounds", 6: "rough"}.get(run % 12, "signals"), seed), False
     if run % 1000 >= 56:
-        return simulation.draw("blanks", seed), False
+        return simulation.draw("blanks" if run % 1000 < 58 else "smoothed", seed), False
     if run % 20 == 13 or run % 7 == 6:
         return simulation.draw("scans" if run % 20 == 13 else "lookalikes", seed), False
     kind = "colour" if seed % 7 == 0 else "images"
@@ -69,7 +69,7 @@ def recipes(ndim):
         ),
         "spectrum": (
             examples.spectrum_examples,
-            (76_000, 58_000)[ndim - 1],
+            (76_000, 60_000)[ndim - 1],
             outputs,
             training.spectrum_loss(ndim),
             (96 * ndim + 32, 64 * ndim),

@@ -93,4 +93,20 @@ def _blank(rng):
     return "glow", (f"white, {spread.__name__}", clean, lambda rng: clean + smear(rng.standard_normal(shape)))
 
 
-SPECIAL = {"sounds": _sound, "scans": _scan, "lookalikes": _lookalike, "rough": _rough, "blanks": _blank}
+def _smoothed(rng):
+    """A camera has smoothed its own noise, and more so at fine scales, so that blotches are left."""
+    make = pick(rng, {images.cells: 4, images.photo: 1.5, images.stars: 1, images.glow: 0.5})
+    shape, sigma = tuple(int(scaled(rng, 160, 330)) for _ in range(2)), scaled(rng, 0.03, 0.3)
+    clean = in_range(rng, ndimage.gaussian_filter(make(rng, shape), rng.uniform(0.7, 2)))
+    fine, coarse, share = rng.uniform(0.4, 0.8), scaled(rng, 1.2, 4), rng.uniform(0.2, 1.5)
+    level = sigma * np.sqrt(1 + scaled(rng, 0.05, 2) * clean)
+
+    def expose(rng):
+        noise = rng.standard_normal(shape)
+        noise = ndimage.gaussian_filter(noise, fine) + share * ndimage.gaussian_filter(noise, coarse)
+        return np.round(150 * (clean + level * noise / noise.std()))
+
+    return make.__name__, ("sensor, blurred", 150 * clean, expose)
+
+
+SPECIAL = {"sounds": _sound, "scans": _scan, "lookalikes": _lookalike, "rough": _rough, "blanks": _blank, "smoothed": _smoothed}

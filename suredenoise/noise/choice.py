@@ -38,7 +38,7 @@ _SIMPLER = (
     (3, 3, 1, (0.18, 0.12)),
     (2, 2, 1, (0.12, 0.08)),
 )
-"""A shape, the one that it is compared by, a simpler one, and the range of distance over which they are alike."""
+"""A shape, the one that it is compared by, a simpler one, and the distances at which they are alike."""
 _VARIES = (0.02, 0.05)
 """Over this range of its logarithm's spread, beyond chance, a shape comes to differ from the flat one."""
 _UNDECIDED = 0.7

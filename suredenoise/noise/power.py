@@ -95,7 +95,7 @@ def _shows_plain_floor(sample: Sample, survey: Survey, tails: Array) -> Array:
     """How surely an image's flattest blocks hold white Gaussian noise alone.
 
     That audits the judge: the noise is then not correlated, and an even level is no higher than theirs.
-    Whatever else is seen is texture. Rounding, clipping, gaps and heavy tails make the flattest blocks too quiet.
+    The rest is texture. Rounding, clipping, gaps and heavy tails make the flattest blocks too quiet.
     """
     bands = survey.flattest[:, :-2, 0].reshape(-1, 4, 4) + TINY
     down, across = np.indices((4, 4))

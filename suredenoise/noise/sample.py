@@ -17,7 +17,7 @@ _BUDGETS = {1: (2**15, 1024), 2: (2**16, 32)}
 _FULL_CHANNELS = 4
 """More channels than this share their budgets."""
 _LEAST_SAMPLES = 2**13
-_FINE_STEP = 0.2
+_FINE_STEP = 0.22
 _JUMPS_SEEN = 2**11
 # Squares, and sums of them, must stay finite beside a fill value such as -1.8e308.
 _LARGEST = 1e140

@@ -10,10 +10,10 @@ import numpy as np
 
 from suredenoise.core.arrays import Array, spread
 
-_LIMIT = 9
-"""In typical differences between neighbours, which is about as many sigmas."""
+_LIMIT = 9.05
+"""In typical jumps between neighbours, about as many sigmas. Not whole, so that no integer jump ties."""
 _APART = (0.2, 0.55)
-_OVER_SPREAD = 5
+_OVER_SPREAD = 5.05
 _OFFSETS = {
     1: np.array([[-3, -2, -1, 1, 2, 3]]),
     2: np.array([offset for offset in itertools.product((-1, 0, 1), repeat=2) if any(offset)]).T,
