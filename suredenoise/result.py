@@ -152,7 +152,8 @@ class Result:
         if self.risk and self.risk_interval and self.gain is not None:
             low, high = map(math.sqrt, self.risk_interval)
             left = f"about {math.sqrt(self.risk):.3g} rms is left (95%: {low:.3g} to {high:.3g})"
-            lines["error"] = f"{left}, {self.gain:.1f} dB less than before"
+            change = f"{abs(self.gain):.1f} dB {'less' if self.gain > 0 else 'more'} than"
+            lines["error"] = f"{left}, {change if abs(self.gain) >= 0.05 else 'as much as'} before"
         if self.missing:
             lines["missing"] = f"{self.missing:,} of the samples, which are left as they were"
         return lines

@@ -109,4 +109,11 @@ def _smoothed(rng):
     return make.__name__, ("sensor, blurred", 150 * clean, expose)
 
 
-SPECIAL = {"sounds": _sound, "scans": _scan, "lookalikes": _lookalike, "rough": _rough, "blanks": _blank, "smoothed": _smoothed}
+SPECIAL = {
+    "sounds": _sound,
+    "scans": _scan,
+    "lookalikes": _lookalike,
+    "rough": _rough,
+    "blanks": _blank,
+    "smoothed": _smoothed,
+}

@@ -7,7 +7,7 @@ import numpy as np
 
 from suredenoise.core.arrays import Array, Shape, spread
 from suredenoise.noise import choice
-from suredenoise.noise.blocks import TINY, mean_of, quantiles, ramp
+from suredenoise.noise.blocks import TINY, mean_of, picked, quantiles, ramp
 from suredenoise.noise.evidence import BINS, Survey
 from suredenoise.noise.floor import white_floor
 from suredenoise.noise.model import NoiseModel
@@ -19,7 +19,7 @@ from suredenoise.noise.steady import EVEN, steady_power
 
 _ROUNDING = 1e-10
 """Of the squared difference between neighbours: below this, a floor is the rounding of our own sums."""
-_WHITE_RISE = (0.7, 0.45)
+_WHITE_RISE = (0.55, 0.3)
 _WHITE_SLANT = (0.35, 0.2)
 _GAUSSIAN_TAILS = (3.8, 3.5)
 _ALIKE = (0.15, 0.3)
@@ -35,6 +35,8 @@ class Power:
     """The spectrum over its mean, at the `knots`, unless all rows are white."""
     colored: Array
     """The weight of the correlated candidate."""
+    trust: Array
+    """The share of the noise's level that passed the audit."""
     verdict: choice.Verdict
 
 
@@ -86,9 +88,12 @@ def judged_power(
     if variance is None and (rounded := ramp(sample.ties, 0.3, 0.5)).any():
         # Steps through many levels are rounding, which leaves at least this much. Counts have few levels.
         levels = np.ptp(sample.values.reshape(len(total), -1), axis=1) / (sample.step * sample.unit + 1e-300)
-        total = np.maximum(total, rounded * ramp(levels, 8, 16) * np.square(sample.step) / 12)
+        rounded *= ramp(levels, 8, 16) * ramp(sample.step, 0.5, 0.9)
+        total, trust = np.maximum(total, rounded * np.square(sample.step) / 12), np.maximum(trust, rounded)
     is_seen = sample.live.any(axis=1) & (found.reference > _ROUNDING)
-    return Power(total * trust * is_seen * np.square(sample.unit), shape, colored, verdict)
+    return Power(
+        total * trust * is_seen * np.square(sample.unit), shape, colored, np.sqrt(trust) * is_seen, verdict
+    )
 
 
 def _shows_plain_floor(sample: Sample, survey: Survey, tails: Array) -> Array:
@@ -103,7 +108,9 @@ def _shows_plain_floor(sample: Sample, survey: Survey, tails: Array) -> Array:
     slant = np.abs(np.log(mean_of(bands[:, down > across]) / mean_of(bands[:, down < across])))
     is_white = ramp(np.abs(np.log(mean_of(low) / mean_of(high))), *_WHITE_RISE) * ramp(slant, *_WHITE_SLANT)
     is_white *= ramp(mean_of(high) / np.square(sample.step), 2, 4)
-    is_whole = ramp(sample.ties, 0.05, 0.025) * ramp(mean_of(sample.present), 0.95, 0.99)
+    is_whole = ramp(sample.ties, 0.05, 0.025) * ramp(
+        mean_of(picked(sample.present, sample.index)), 0.95, 0.99
+    )
     plain: Array = is_white * is_whole * ramp(tails, *_GAUSSIAN_TAILS)
     return plain
 
@@ -178,6 +185,6 @@ def scores_of(power: Power) -> Array:
     """The score and the weight of white and correlated noise, and of denoising and leaving alone."""
     colored, noise = power.verdict.colored_odds, power.verdict.noise_odds
     colored = colored * (power.verdict.colored is not None)
-    trust = choice.weight_of(noise) * (power.total > 0)
+    trust = power.trust
     odds = np.minimum(np.stack([-colored, colored, noise, -noise], axis=1), 0)
     return np.stack([odds, np.stack([1 - power.colored, power.colored, trust, 1 - trust], axis=1)], axis=-1)

@@ -90,8 +90,9 @@ class Tally:
         if noise.doubt is None:
             return self.errors, self._interval(noise)
         low, shift, high = np.sort(judge("error")(self.evidence(noise))).T.reshape(3, *self.count.shape)
+        before = self.count * np.square(noise.sigma).reshape(self.count.shape) / (1 + noise.is_complex)
         shift *= ramp(np.abs(shift), *_AS_SUMMED)
-        errors = np.minimum(self.errors * np.exp(shift), self.noise)
+        errors = np.minimum(self.errors * np.exp(shift), np.minimum(self.noise, before))
         ends = np.minimum(self.errors * np.exp(low), errors), np.maximum(self.errors * np.exp(high), errors)
         # Errors of the model are mostly bias, which items share, so they add up without cancelling.
         return errors, (float(ends[0].sum()), float(ends[1].sum()))

@@ -53,5 +53,6 @@ def test_the_floor_is_found_between_chirps():
 @pytest.mark.parametrize("name", ["Blocks", "Bumps", "HeaviSine", "Doppler"])
 def test_jumps_and_peaks_are_neither_noise_nor_photons(name):
     model = sd.estimate_noise(demo_signal(name, 2048) + normal((50, 2048)), axes=-1)
-    assert (model.kind, model.notes) == ("white", ())
+    assert model.kind == "white"
+    assert not any("'colored'" in note for note in model.notes)
     assert model.sigma.mean() == pytest.approx(1, abs=0.03)
