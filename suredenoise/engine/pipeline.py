@@ -116,7 +116,7 @@ def _model(job: Job, group: Group, block: Block, runner: Runner) -> NoiseModel:
     if isinstance(job.noise, NoiseModel):
         given = job.noise.for_items(group.places, math.prod(layout.items), job.channels, len(layout.space))
         # The doubt is that of a fit to the data at hand.
-        return replace(given.lit_by(block.filled), doubt=None)
+        return replace(given.lit_by(block.filled, spares=not job.is_joint), doubt=None)
     if block.sigma is not None:
         mean_square = np.square(block.sigma, dtype=np.float64).mean(axis=tuple(range(2, block.sigma.ndim)))
         return known_noise(block.filled, np.sqrt(mean_square))

@@ -10,14 +10,16 @@ from typing import Any
 import numpy as np
 
 from suredenoise.core.arrays import LEADING, Array, Shape, cut, spread
-from suredenoise.core.geometry import sample, strips
+from suredenoise.core.geometry import strips
 from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.noise import storage, summary
+from suredenoise.noise.blocks import SIDE
 from suredenoise.noise.candidates import Candidate, candidates_of
 from suredenoise.noise.channels import mix
 from suredenoise.noise.curves import migrated
 from suredenoise.noise.level import Level
-from suredenoise.noise.planes import as_planes, from_planes
+from suredenoise.noise.planes import as_planes, from_planes, main_axes
+from suredenoise.noise.sample import Sample
 from suredenoise.noise.spectrum import Spectrum
 from suredenoise.transform import cosine_basis
 
@@ -328,16 +330,25 @@ class NoiseModel:
         level = self.level and self.level.map(lambda part: part.repeat(4, axis=0))
         return NoiseModel(scale, uncertainty, np.tile(cosine_basis(4), (len(scale), 1, 1)), level=level)
 
-    def lit_by(self, stack: Array) -> "NoiseModel":
-        """The same noise, with the `sigma` that it has at the intensities of other data."""
-        if self.level is None or self.is_rician:
+    def lit_by(self, stack: Array, spares: bool = False) -> "NoiseModel":
+        """The same noise, with the `sigma` that it has at the intensities of other data.
+
+        It takes that data's `wild` values too, if it `spares` them.
+        """
+        if max(space := stack.shape[LEADING:]) < SIDE or not (spares or self.level):
             return self
-        seen = as_planes(sample(stack, 2**14, 32))
+        sample = Sample.of(stack, None, main_axes(space))
+        met = replace(
+            self, wild=sample.limit.reshape(self.scale.shape) if spares and sample.limit.any() else None
+        )
+        if self.level is None:
+            return met
+        seen = sample.values
         level = self.level.for_other_data(self.scale.ravel(), seen)
         # No light and no read noise is still no reason to leave the rest of the data alone.
         mean = level.over(seen, np.dtype(np.float64)).reshape(len(seen), -1).mean(axis=1).clip(1e-6)
         scale = self.scale * np.sqrt(mean).reshape(self.scale.shape)
-        return replace(self, scale=scale, level=replace(level.times(1 / mean), floor=level.floor))
+        return replace(met, scale=scale, level=replace(level.times(1 / mean), floor=level.floor))
 
     @staticmethod
     def concatenate(models: Sequence["NoiseModel"]) -> "NoiseModel":

@@ -16,7 +16,7 @@ def _number(value: float) -> str:
 def _numbers(values: Any) -> str:
     flat = np.ravel(values)
     if len(flat) > _LISTED:
-        return f"{_number(flat.min())} to {_number(flat.max())}"
+        return " to ".join(dict.fromkeys([_number(flat.min()), _number(flat.max())]))
     return " / ".join(map(_number, flat))
 
 
