@@ -29,6 +29,7 @@ _LOUDER = 1.8
 _MOST_SHARE = 0.02
 """Of a signal's samples. More spikes than this are what it records."""
 _LEAST_REGULAR = 5
+_FOOT = 0.12
 _BLUR, _LEAST_BLURRED = 0.01, 50
 
 
@@ -65,7 +66,7 @@ def _spikes_seen(stack: Array, noise: NoiseModel, is_wild: Array) -> tuple[Array
                 heights.values, heights.middle, np.broadcast_to(level, heights.values.shape)
             )
         for row, mask in zip(rows, found, strict=True):
-            has_spikes[row] = mask.any()
+            has_spikes[row] = mask.any() and (mask.ndim > 2 or not _are_cusps(planes[row], mask))
             if has_spikes[row] and (is_lone or mask.ndim == 2):
                 is_signal[row] = _is_regular(mask) or (
                     mask.mean() > _MOST_SHARE if mask.ndim == 2 else _are_blurred(planes[row], mask)
@@ -97,6 +98,14 @@ def _is_regular(mask: Array) -> bool:
         return False
     usual = np.median(gaps)
     return bool(np.mean(np.abs(gaps - usual) <= 0.1 * usual) > 0.6)
+
+
+def _are_cusps(pieces: Array, mask: Array) -> bool:
+    """Whether most of a signal's spikes top a wider foot, as sharp peaks do."""
+    x, places = pieces[None].astype(np.float64), places_of(mask[None])
+    near, far = (np.median(around(x, places, ring(*reach, 1)), axis=1) for reach in ((1, 3), (8, 16)))
+    with np.errstate(all="ignore"):
+        return bool(np.mean((near - far) / (x[places] - far) > _FOOT) >= 0.5)
 
 
 def _are_blurred(planes: Array, mask: Array) -> bool:

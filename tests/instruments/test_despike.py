@@ -64,12 +64,15 @@ def test_a_third_of_salt_and_pepper_and_no_other_noise(scene, rng):
 
 @pytest.mark.parametrize("noise", ["auto", "white", "colored", "poisson", "uneven", "rician"])
 def test_every_noise_model_with_gaps(scene, rng, noise):
-    noisy, hot = rng.poisson(scene()).astype(float), rng.random((128, 128)) < 0.005
-    noisy[hot], noisy[5:9, 30:50] = 3000, np.nan
+    sigma = np.sqrt(scene()) if noise in ("auto", "poisson", "uneven") else 10
+    noisy, hot = rng.normal(scene(), sigma), rng.random((128, 128)) < 0.005
+    noisy[5:9, 30:50] = np.nan
+    without = sd.denoise(noisy, noise=noise)
+    noisy += 3000 * hot
     result = sd.analyze(noisy, noise=noise, despike=True)
     assert np.array_equal(result.spikes & hot, hot & np.isfinite(noisy))
     assert np.array_equal(np.isnan(result.data), np.isnan(noisy))
-    assert mse(result.data, scene()) < 30
+    assert mse(result.data, scene()) < 1.12 * mse(without, scene())
 
 
 @pytest.mark.parametrize("photons", [0.05, 1, 20])
