@@ -341,7 +341,7 @@ class NoiseModel:
         met = replace(
             self, wild=sample.limit.reshape(self.scale.shape) if spares and sample.limit.any() else None
         )
-        if self.level is None:
+        if self.level is None or self.is_rician:  # A Rician scale sets the floor, so it must not move.
             return met
         seen = sample.values
         level = self.level.for_other_data(self.scale.ravel(), seen)
