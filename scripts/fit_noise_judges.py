@@ -87,7 +87,7 @@ JUDGES |= {
     f"screen_{name}": (ndim, examples.screen_examples, 40_000 // ndim, 4, training.screen_loss, (48, 24), 40)
     for ndim, name in choice.NAMES.items()
 }
-JUDGES |= {"error": (None, examples.error_examples, 20_000, 3, training.error_loss, (48, 24), 60)}
+JUDGES |= {"error": (None, examples.error_examples, 20_000, 3, training.error_loss, (96, 48), 100)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(

@@ -6,17 +6,15 @@ The folder holds `set12`, `kodak12`, `difficult` and `related`; `rays` and `star
 astroscrappy, and `mri` and `diffusion` need DIPY.
 """
 
-import argparse
 import itertools
-import os
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import related
 from markdown_table import table
 from PIL import Image
 from related import gain, mse
+from table_parts import print_parts
 
 import suredenoise as sd
 
@@ -205,13 +203,4 @@ def mosaics(data):
 PARTS = {part.__name__: part for part in (pixels, rays, stars, tracks, mri, diffusion, mosaics)}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("parts", nargs="*", default=list(PARTS))
-    parser.add_argument("--data", type=Path, default=os.environ.get("SUREDENOISE_DATA"))
-    chosen = parser.parse_args()
-    if chosen.data is None and not set(chosen.parts) <= {"rays", "stars"}:
-        parser.error("give the benchmark data's folder with --data or SUREDENOISE_DATA")
-    for part in chosen.parts:
-        print(PARTS[part](chosen.data), end="\n\n", flush=True)
+    print_parts(PARTS, __doc__)

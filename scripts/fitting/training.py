@@ -18,6 +18,8 @@ QUANTILES = torch.tensor([0.025, 0.5, 0.975])
 
 _SHAPE_PRICES = torch.tensor([0, 0.008, 0.016, 0.024, 0.03, 0.026])
 """What each shape must save in deviance to be worth its complexity."""
+_ERROR_QUANTILES = torch.tensor([0.005, 0.58, 0.955])
+"""Errors have a long upper tail. The middle stands for their mean, and the interval is the short one of 95%."""
 _SHAPE_TIE = 0.012
 _COLOUR_PRICE = 0.06
 """In decibels."""
@@ -103,7 +105,9 @@ def error_loss(points, part):
     held = (points[:, 0] < miss) & (miss < points[:, 2])
     scores = {"held": held.float().mean(), "misled": (miss > points[:, 2] + np.log(2)).float().mean()}
     scores |= {"dB to the top": 4.343 * (points[:, 2] - points[:, 1]).median()}
-    return pinball(points, miss).mean(), scores | {"dB off": 4.343 * (points[:, 1] - miss).abs().median()}
+    return pinball(points, miss, _ERROR_QUANTILES).mean(), scores | {
+        "dB off": 4.343 * (points[:, 1] - miss).abs().median()
+    }
 
 
 def _passed():
