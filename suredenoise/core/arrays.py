@@ -30,6 +30,8 @@ def spread(values: Array, like: Array) -> Array:
 
 def flat_rows(x: Array) -> Array:
     """Each row's values in the order in which they lie in memory, which saves a transposing copy."""
+    if x.flags.c_contiguous:
+        return x.reshape(len(x), -1)
     order = sorted(range(1, x.ndim), key=lambda axis: -x.strides[axis])
     return x.transpose(0, *order).reshape(len(x), -1)
 

@@ -22,7 +22,7 @@ _LEAST_CONTRAST = 20
 _BESIDE_BRIGHT = (3, 6)
 """The variance further off, over that close by."""
 _MOST_OVER = 2
-_TILE_SAMPLES = 2**16
+_TILE_SAMPLES = 80_000
 _SIDES = {1: 15, 2: 5}
 
 
@@ -63,6 +63,14 @@ class WithoutHalos(Fit):
 
 
 def _means(stack: Array, side: int) -> Array:
-    sides = (side,) * (stack.ndim - LEADING)
-    padded = np.pad(stack, [(0, 0)] * LEADING + [(side // 2, side // 2)] * len(sides), "edge")
-    return window_sums(padded, sides) / math.prod(sides)
+    ndim, reach = stack.ndim - LEADING, side // 2
+    # As `np.pad` with its "edge" mode, whose call costs more than the sums of a tile.
+    padded = np.empty(
+        stack.shape[:LEADING] + tuple(n + 2 * reach for n in stack.shape[LEADING:]), stack.dtype
+    )
+    cut(padded, [slice(reach, -reach)] * ndim)[...] = stack
+    for axis in range(-ndim, 0):
+        lines = padded.swapaxes(axis, 0)
+        lines[:reach], lines[-reach:] = lines[reach], lines[-reach - 1]
+    means: Array = window_sums(padded, (side,) * ndim) * (1 / side**ndim)
+    return means

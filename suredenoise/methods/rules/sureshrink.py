@@ -20,7 +20,7 @@ _NO_SIGN, _CLEAR_SIGN = 2.0, 4.0
 def _excess(z: Array) -> Array:
     """For each row, the mean square of a real coordinate, less the noise's."""
     flat = flat_rows(z)
-    excess: Array = np.vecdot(flat, flat).real / flat.shape[1] / coordinates(z) - 1
+    excess: Array = np.vecdot(flat, flat).real.astype(np.float64) / flat.shape[1] / coordinates(z) - 1
     return excess
 
 
@@ -74,14 +74,13 @@ class SureShrink(Rule):
         )
         for start, z, size in zip(ends, bands, sizes, strict=False):
             rows, count = slice(start, start + len(z)), z.size // len(z)
-            table[rows, :count], columns[rows] = (
-                z.reshape(-1, count),
-                (count, size.band, universal_threshold(size.band)),
-            )
-        counts, whole, caps = columns.T
+            table[rows, :count] = z.reshape(-1, count)
+            # Not summed over the padded rows, which would round otherwise than in a larger batch.
+            columns[rows, 0], columns[rows, 1:] = _excess(z), (size.band, universal_threshold(size.band))
+        excess, whole, caps = columns.T
         thresholds = sure_thresholds(table, caps[:, None])
         if self.guard and not sizes[0].is_shifted:
-            thresholds = _guarded(thresholds, caps, np.vecdot(table, table) / counts - 1, whole)
+            thresholds = _guarded(thresholds, caps, excess, whole)
         return [Soft(thresholds[start:stop]) for start, stop in itertools.pairwise(ends)]
 
 
