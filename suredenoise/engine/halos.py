@@ -4,7 +4,6 @@ A coefficient that spans both is shrunk by the bright side's noise, which can be
 So wherever far more is removed than the noise there could be, less is.
 """
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -42,23 +41,23 @@ class WithoutHalos(Fit):
             return removal
         ndim = variance.ndim - LEADING
         side, values = _SIDES.get(ndim, 3), removal.values
+        limits = spread(_MOST_OVER * self.totals[rows][None], variance).astype(variance.dtype)
 
         def lessen(tile: Tile) -> None:
-            around = cut(variance, tile.outer)
+            around = cut(variance, tile.outer)[rows][None]
             # One dim sample says little of its own variance, so its neighbours add to it.
             near = _means(around, 3)
             contrast = _means(around, 4 * side + 1) / _means(near, side)
-            contrast[~rows] = 0
             if contrast.max() <= _BESIDE_BRIGHT[0]:
                 return
-            room = (0.9 * around + 0.1 * near) * spread(_MOST_OVER * self.totals, near).astype(near.dtype)
-            over = (_means(np.square(cut(values, tile.outer)) / room, side) - 1).clip(0, 1e9)
+            room = (0.9 * around + 0.1 * near) * limits
+            over = (_means(np.square(cut(values, tile.outer)[rows]) / room, side) - 1).clip(0, 1e9)
             over *= (_means(ramp(contrast, *_BESIDE_BRIGHT), 2 * side + 1) * 3).clip(0, 1)
-            cut(out, tile.core)[...] /= np.square(1 + cut(over, tile.inner))
+            cut(out, tile.core)[rows] /= np.square(1 + cut(over[0], tile.inner))
 
         out, reach = values.copy(), Reach((3 * side,) * ndim, (1,) * ndim)
-        budget = _TILE_SAMPLES // math.prod(values.shape[:LEADING])
-        runner.quiet.map(lessen, tiles(values.shape[LEADING:], reach, budget))
+        budget = _TILE_SAMPLES // (np.count_nonzero(rows) * values.shape[LEADING - 1])
+        runner.quiet.map(lessen, tiles(values.shape[LEADING:], reach, int(budget)))
         return replace(removal, values=out)
 
 

@@ -83,6 +83,18 @@ class Frame:
             for level in self.band_levels
         ]
 
+    def _local_levels(self, variance: Array, runner: Runner) -> list[Array]:
+        """Rows of even noise get exactly 1, so that they round as they do apart from the others."""
+        varies = (variance != 1).any(axis=tuple(range(1, variance.ndim))) if len(variance) > 1 else np.True_
+        some = variance if varies.all() or not varies.any() else variance[varies]
+        local = [np.sqrt(v, out=v) for v in self.transform.variances(some, runner)]
+        if varies.all():
+            return local
+        whole = [np.ones((len(variance), *part.shape[1:]), part.dtype) for part in local]
+        for each, part in zip(whole, local, strict=True):
+            each[varies] = part[: np.count_nonzero(varies)]
+        return whole
+
     def analyse(self, data: Whitened, runner: Runner = SERIAL) -> "Analysis":
         transform, local = self.transform, None
         bands = transform.decompose(as_rows(data.values), runner)
@@ -91,7 +103,7 @@ class Frame:
             remove_kinks(bands, as_rows(slopes), transform, data.values.shape[-1])
         data.done_with_values()
         if data.variance is not None:
-            local = [np.sqrt(v, out=v) for v in self.transform.variances(as_rows(data.variance), runner)]
+            local = self._local_levels(as_rows(data.variance), runner)
         return Analysis(self, self._row_levels(data), data.values.shape, bands, local).scaled(np.divide)
 
 

@@ -133,6 +133,11 @@ class Level:
 
     def over(self, x: Array, dtype: np.dtype[Any], runner: Runner = SERIAL) -> Array:
         """The relative variance of each sample of ``(rows, pieces, *plane)``."""
+        varies = self.follows_intensity | self.follows_position
+        if varies.any() and 2 * np.count_nonzero(varies) < len(x):
+            whole = np.full(x.shape, spread(np.maximum(self.parabola[:, 0], self.floor), x), dtype)
+            whole[varies] = self.map(lambda part: part[varies]).over(x[varies], dtype, runner)
+            return whole
         ndim, budget = x.ndim - 2, _TILE_SAMPLES // len(x)
         rows, floor = np.flatnonzero(self.follows_position), spread(self.floor, x).astype(dtype)
         local = self._local(x, rows, runner).astype(dtype) if len(rows) else None

@@ -37,7 +37,7 @@ def end_slopes(x: Array, variance: Array | None) -> Array | None:
         return None
     places, matrix, error = _fitting(min(_FITTED, length // 2))
     fitted = x[..., places] @ matrix
-    noise = 1 if variance is None else variance[..., places].mean(axis=-1)
+    noise = 1 if variance is None else variance[..., places].mean(axis=-1, dtype=np.float64)
     slopes: Array = fitted[..., -1]
     limit = (_SURE_SLOPE * error) ** 2 * noise
     slopes *= 1 - limit / np.maximum(slopes * slopes, limit)
@@ -50,7 +50,7 @@ def end_slopes(x: Array, variance: Array | None) -> Array | None:
 def _kinks(transform: Transform, length: int) -> list[Array]:
     """The outermost coefficients of each band, for a parabola with unit slope at one end and at the other."""
     at, kept = np.arange(length) + 0.5, 2 * transform.wavelet.taps
-    parabola = at - at * at / (2 * length)
+    parabola = np.multiply(at, 1 - at / (2 * length), out=at)
     ends = [
         [
             band[0].copy()
@@ -67,7 +67,7 @@ def remove_kinks(bands: list[Array], slopes: Array, transform: Transform, length
     """Take the parabola's details off those of signals of this `length`, given their `end_slopes`."""
     # Only the ends matter, so a shorter signal serves that meets the coarsest grid in the same way.
     step = 2 ** transform.depths[0]
-    short = min(length, 4 * transform.wavelet.taps * step + length % step)
+    short = min(length, 3 * transform.wavelet.taps * step + length % step)
     # Each end keeps its own slope and the bend, which sets the slope at the short signal's other end.
     other = slopes.sum(axis=-1, keepdims=True) * (short / length) - slopes
     weights = np.where(_OWN_END, slopes[..., None], other[..., None])
