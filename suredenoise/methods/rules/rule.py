@@ -156,7 +156,9 @@ class RuleFit(Fit):
             bundle.put(bands, part)
             return measured
 
-        measured = each_bundle(replace_bundle, self.bundles, bands, runner)
+        # A threshold for each coefficient takes as much memory as its band, so those bands take turns.
+        threads = runner if analysis.local is None else SERIAL
+        measured = each_bundle(replace_bundle, self.bundles, bands, threads)
         if not surveyed:
             return ()
         return self._survey(*np.concatenate(measured, axis=1).reshape(2, len(bands), *shape[:2]))

@@ -36,7 +36,8 @@ class Soft(Threshold):
         limit = self._limit(z)
         if z.dtype.kind == "c":
             return z * shrunk_share(np.abs(z), limit)
-        return z.clip(-limit, limit)
+        low = -limit
+        return z.clip(low, limit, out=low if low.shape == z.shape else None)
 
     def divergence(self, z: Array) -> Array:
         if z.dtype.kind != "c":
