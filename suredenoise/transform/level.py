@@ -13,11 +13,12 @@ from suredenoise.transform.halves import merge, split
 from suredenoise.transform.phases import Spin
 from suredenoise.transform.wavelets import Wavelet
 
-_PATCH_BYTES = 2**19
+_WHOLE_BYTES = 2**20
+"""Up to this much goes in one piece. Items that are batched are no more, so they round as they do alone."""
+_PATCHES = 24
+"""Of larger data, so that those at work add little to the peak memory. Each has ½ to 2 `_WHOLE_BYTES`."""
 _WIDER = 6
 """Along the last axis than along the others, since long runs of memory are copied faster."""
-_WHOLE_SAMPLES = 2**17
-"""Up to this many go in one piece. Items that are batched are no more, so they round as they do alone."""
 
 
 @lru_cache(maxsize=256)
@@ -70,9 +71,11 @@ class Level:
     def _grid(self, x: Array, shape: Shape) -> list[Region]:
         """Cuts of the bands of data of `shape`, or none where the work is done in one piece."""
         count = math.prod(x.shape[: -len(shape)])
-        if count * math.prod(shape) <= _WHOLE_SAMPLES or self.spin.periodic or self.spin.added:
+        size = count * math.prod(shape) * x.itemsize
+        if size <= _WHOLE_BYTES or self.spin.periodic or self.spin.added:
             return []
-        budget = _PATCH_BYTES // x.itemsize // count // len(self._places)
+        patch = min(max(size // _PATCHES, _WHOLE_BYTES // 2), 2 * _WHOLE_BYTES)
+        budget = patch // x.itemsize // count // len(self._places)
         # Thick enough to dwarf their overlap.
         grid = _patches(self.band_shape(shape), budget, 8 * max(self.wavelet.taps - 3, 1))
         return grid if len(grid) > 1 else []

@@ -4,7 +4,7 @@ import pywt
 from hypothesis import given
 from hypothesis import strategies as st
 
-from suredenoise.transform import find_wavelet
+from suredenoise.transform import Transform, find_wavelet, level
 from suredenoise.transform.halves import merge, split
 
 
@@ -24,3 +24,17 @@ def test_both_directions_agree_with_pywavelets(dtype, tolerance, name, mode, sha
     np.testing.assert_allclose(halves, pywt.dwt(x, name, mode, axis), atol=tolerance, strict=True)
     merged = merge(both, axis, find_wavelet(name), mode)
     np.testing.assert_allclose(merged, pywt.idwt(*halves, name, mode, axis), atol=tolerance, strict=True)
+
+
+@pytest.mark.parametrize("mode", ["symmetric", "zero"])
+@pytest.mark.parametrize("shape", [(5001,), (131, 750), (41, 50, 333)])
+def test_patches_leave_no_seams(monkeypatch, shape, mode):
+    x = np.random.default_rng(0).standard_normal((2, 1, *shape))
+    transform = Transform(find_wavelet("db3"), (2,) * len(shape), mode)
+    results = []
+    for most in (2**30, 2**12):
+        monkeypatch.setattr(level, "_WHOLE_BYTES", most)
+        bands = transform.decompose(x)
+        results.append([*bands, transform.reconstruct(bands, x.shape)])
+    for whole, patched in zip(*results, strict=True):
+        np.testing.assert_allclose(patched, whole, atol=1e-12)
