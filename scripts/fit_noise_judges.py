@@ -22,6 +22,8 @@ from suredenoise.noise.evidence import ANCHORS
 from suredenoise.noise.shapes import SHAPES
 
 FOLDER = Path(judge.__file__).parent / "judges"
+FURTHER_RUNS = dict(enumerate(["blanks"] * 2 + ["smoothed"] * 2 + ["print"] * 3, 56))
+"""Runs of a thousand seeds that the judges of an image's spectrum see after their usual ones."""
 
 
 def case_of(data, ndim, seed):
@@ -29,8 +31,8 @@ def case_of(data, ndim, seed):
     run = seed // 1000
     if ndim == 1 or (ndim is None and seed % 5 < 2):
         return simulation.draw({0: "sounds", 6: "rough"}.get(run % 12, "signals"), seed), False
-    if run % 1000 >= 56:
-        return simulation.draw("blanks" if run % 1000 < 58 else "smoothed", seed), False
+    if run % 1000 in FURTHER_RUNS:
+        return simulation.draw(FURTHER_RUNS[run % 1000], seed), False
     if run % 20 == 13 or run % 7 == 6:
         return simulation.draw("scans" if run % 20 == 13 else "lookalikes", seed), False
     kind = "colour" if seed % 7 == 0 else "images"
@@ -69,7 +71,7 @@ def recipes(ndim):
         ),
         "spectrum": (
             examples.spectrum_examples,
-            (76_000, 60_000)[ndim - 1],
+            (76_000, 56_000)[ndim - 1],
             outputs,
             training.spectrum_loss(ndim),
             (96 * ndim + 32, 64 * ndim),
@@ -103,7 +105,10 @@ if __name__ == "__main__":
         _, _, count, *settings = JUDGES[name]
         first = 10**6 * (1 + list(JUDGES).index(name))
         with Pool(options.jobs) as pool:
-            starts = range(first, first + int(count * options.share), 1000)
+            starts = [*range(first, first + int(count * options.share), 1000)]
+            starts += [
+                first + 1000 * run for run in FURTHER_RUNS if name in ("spectrum_images", "screen_images")
+            ]
             rows = joined(pool.map(partial(run_of, name, options), starts, chunksize=1))
         print(name, "from", len(rows["evidence"]), "rows", flush=True)
         np.savez(FOLDER / f"{name}.npz", **training.train(rows, *settings))

@@ -12,14 +12,14 @@ from suredenoise.noise.judge import MOST_DEVIATIONS
 from suredenoise.noise.spectrum import responses
 from suredenoise.transform import Transform, find_wavelet
 
-HARM = 3
+HARM = 5
 """How many times more a loss counts than the same gain forgone."""
 QUANTILES = torch.tensor([0.025, 0.5, 0.975])
 
 _SHAPE_PRICES = torch.tensor([0, 0.008, 0.016, 0.024, 0.03, 0.026])
 """What each shape must save in deviance to be worth its complexity."""
 _ERROR_QUANTILES = torch.tensor([0.005, 0.58, 0.955])
-"""Errors have a long upper tail. The middle stands for their mean, and the interval is the short one of 95%."""
+"""Errors have a long upper tail. The middle stands for their mean; the interval is the short one of 95%."""
 _SHAPE_TIE = 0.012
 _COLOUR_PRICE = 0.06
 """In decibels."""

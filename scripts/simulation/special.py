@@ -1,6 +1,9 @@
 """Kinds of case that random pairings seldom give, and in which a mistake costs much."""
 
+import string
+
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
 from simulation import images, noises, signals
@@ -109,6 +112,19 @@ def _smoothed(rng):
     return make.__name__, ("sensor, blurred", 150 * clean, expose)
 
 
+def _print(rng):
+    """Small, closely set type, whose own spectrum is nearly white."""
+    size, (height, width) = int(scaled(rng, 8, 18)), (int(scaled(rng, 150, 360)) for _ in range(2))
+    page, font = Image.new("L", (width, height), 255), ImageFont.load_default(size)
+    letters = list(
+        string.ascii_lowercase + "aeinrst" + string.digits * (rng.random() < 0.2) + " " * rng.integers(3, 9)
+    )
+    for top in range(-int(rng.integers(size)), height, size + int(rng.integers(1, 5))):
+        ImageDraw.Draw(page).text((0, top), "".join(rng.choice(letters, 2 * width // size + 20)), 0, font)
+    ink = np.asarray(page) / 255
+    return "writing", noises.record(rng, ink if rng.random() < 0.8 else 1 - ink)
+
+
 SPECIAL = {
     "sounds": _sound,
     "scans": _scan,
@@ -116,4 +132,5 @@ SPECIAL = {
     "rough": _rough,
     "blanks": _blank,
     "smoothed": _smoothed,
+    "print": _print,
 }

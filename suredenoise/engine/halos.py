@@ -20,7 +20,7 @@ _LEAST_CONTRAST = 20
 """Between variances. Below it no halo reaches the limit, and none is looked for."""
 _BESIDE_BRIGHT = (3, 6)
 """The variance further off, over that close by."""
-_MOST_OVER = 2
+_MOST_OVER = 1.35
 _TILE_SAMPLES = 80_000
 _SIDES = {1: 15, 2: 5}
 

@@ -27,7 +27,7 @@ QUESTIONS = {
 """The candidates for each question, in the order of a model's `scores`."""
 _WEIGHED = {
     "level": "would follow the noise less well, or no better for its complexity",
-    "spectrum": "would leave more error, with harm counted three times",
+    "spectrum": "would leave more error, with harm counted five times",
     "audit": "goes against the skew, tails and correlation of the finest detail",
 }
 

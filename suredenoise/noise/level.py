@@ -22,6 +22,8 @@ MOST_OVER = 3.5
 """A block counts for no more than this many times the level around it, so that edges cannot move a fit."""
 
 _NEARLY_STRAIGHT = 0.04
+_EDGE_POWER = 1e5
+"""No noise has this many times the power of its own typical jump, but the edge of a fill has."""
 _FAR = 1e12
 _SHORT_LINE = 64
 _TILE_SAMPLES = 2**18
@@ -287,6 +289,7 @@ def detail(blocks: Blocks, shape: tuple[int, ...]) -> Array:
 def local_power(low: Array, high: Array) -> Array:
     """The fine detail's robust mean power around each block of a grid, for each of `RADII`."""
     weights, logs = purity(low, high), np.log(high + TINY)
+    weights /= 1 + np.square(high / _EDGE_POWER)
 
     def around(x: Array, radius: int) -> Array:
         for axis in range(2, x.ndim):

@@ -71,6 +71,9 @@ def judged_power(
         colored = colored * (1 - plain * (kind != "colored"))
         even = plain * summary[:, 0]
         total = total * np.minimum(floor / total, 1).clip(1e-12) ** even
+    if kind == "auto" and mixing is None:
+        # Without colours to compare, correlated noise whose level wanders cannot be told from texture.
+        colored = colored * (1 - summary[:, 4:6].sum(axis=1)).clip(0)
     if screening is not None:
         plain = screening.weight
         total = total * ((screening.floor + 1e-12) / total) ** plain
@@ -118,11 +121,12 @@ def _shows_plain_floor(sample: Sample, survey: Survey, tails: Array) -> Array:
 def _lacks_floor(spectrum: Array, level: Array) -> Array:
     """How surely a signal's steady spectrum falls all the way, so that no white level is its noise.
 
-    Both are logarithms. Few bands then lie near the level, and the lower ones far above it.
+    Both are logarithms. Hardly any bands then lie near the level, or few do and the lower ones lie far above it.
     """
     offsets = spectrum - level[:, None]
     near = np.exp(-np.square(offsets / 0.8) / 2).sum(axis=1)
-    lacks: Array = ramp(near, 5.2, 4.2) * ramp(quantiles(offsets[:, 1:4], (0.5,))[:, 0], 2.5, 3.3)
+    above = quantiles(offsets[:, 1:4], (0.5,))[:, 0]
+    lacks: Array = np.maximum(ramp(near, 3.7, 3.2), ramp(near, 5.2, 4.2) * ramp(above, 2.5, 3.3))
     return lacks
 
 
