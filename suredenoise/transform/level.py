@@ -1,40 +1,24 @@
-"""One level of a separable transform, in patches that stay in cache and run on threads."""
+"""One level of a separable transform, in strips that stay in cache and run on threads.
 
-import itertools
+PyWavelets is twice as fast on a transposed copy as along a strided axis, so each axis is brought to the end
+in turn. Details stay in the memory order that this leaves them in, which is where synthesis starts from.
+"""
+
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
+import pywt
 
-from suredenoise.core.arrays import Array, Region, Shape, cut
+from suredenoise.core.arrays import Array, Shape, along, cut
+from suredenoise.core.geometry import Tile, strips
 from suredenoise.core.threads import Runner
-from suredenoise.transform.halves import merge, split
+from suredenoise.transform.halves import halves
 from suredenoise.transform.phases import Spin
 from suredenoise.transform.wavelets import Wavelet
 
-_WHOLE_BYTES = 2**20
-"""Up to this much goes in one piece. Items that are batched are no more, so they round as they do alone."""
-_PATCHES = 24
-"""Of larger data, so that those at work add little to the peak memory. Each has ½ to 2 `_WHOLE_BYTES`."""
-_WIDER = 6
-"""Along the last axis than along the others, since long runs of memory are copied faster."""
-
-
-@lru_cache(maxsize=256)
-def _patches(shape: Shape, budget: int, least: int) -> list[Region]:
-    """Even cuts into boxes of about `budget` samples, whose sides stay at least `least`."""
-    counts, weights = [1] * len(shape), [1] * (len(shape) - 1) + [_WIDER]
-    while math.prod(shape) > 1.5 * budget * math.prod(counts):
-        cuttable = [axis for axis, length in enumerate(shape) if length >= least * (counts[axis] + 1)]
-        if not cuttable:
-            break
-        counts[max(cuttable, key=lambda axis: shape[axis] / counts[axis] / weights[axis])] += 1
-    spans = (
-        [slice(length * at // count, length * (at + 1) // count) for at in range(count)]
-        for length, count in zip(shape, counts, strict=True)
-    )
-    return list(itertools.product(*spans))
+_STRIP_COEFFICIENTS = 2**15
 
 
 @dataclass(frozen=True)
@@ -54,46 +38,44 @@ class Level:
         return [axis - len(self.active) for axis, active in enumerate(self.active) if active]
 
     @cached_property
-    def _places(self) -> list[Region]:
-        """Where each band lies among the interleaved coefficients."""
-        return [
-            tuple(
-                slice(code >> self.axes.index(axis) & 1, None, 2) if axis in self.axes else slice(None)
-                for axis in range(-len(self.active), 0)
-            )
-            for code in range(2 ** len(self.axes))
-        ]
+    def _is_plain(self) -> bool:
+        """Whether it is one call to PyWavelets, which on a short signal costs less than our loops."""
+        return len(self.active) == 1 and not self.spin.added
 
     def band_shape(self, shape: Shape) -> Shape:
         growth = self.spin.growth + (1 if self.mode == "periodization" else self.wavelet.taps - 1)
         return tuple((n + growth) // 2 if active else n for n, active in zip(shape, self.active, strict=True))
 
-    def _grid(self, x: Array, shape: Shape) -> list[Region]:
+    def _strips(self, x: Array, shape: Shape) -> list[Tile]:
         """Cuts of the bands of data of `shape`, or none where the work is done in one piece."""
-        count = math.prod(x.shape[: -len(shape)])
-        size = count * math.prod(shape) * x.itemsize
-        if size <= _WHOLE_BYTES or self.spin.periodic or self.spin.added:
+        if x.size < 2 * _STRIP_COEFFICIENTS or self.spin.periodic or self.spin.added:
             return []
-        patch = min(max(size // _PATCHES, _WHOLE_BYTES // 2), 2 * _WHOLE_BYTES)
-        budget = patch // x.itemsize // count // len(self._places)
-        # Thick enough to dwarf their overlap.
-        grid = _patches(self.band_shape(shape), budget, 8 * max(self.wavelet.taps - 3, 1))
+        budget = _STRIP_COEFFICIENTS // math.prod(x.shape[: -len(shape)])
+        # Thick enough to dwarf their overlap. A volume's strips are large even so, and set the peak memory.
+        grid = strips(self.band_shape(shape), budget, 8 * max(self.wavelet.taps - 3, 1))
         return grid if len(grid) > 1 else []
 
     def analyse(self, x: Array, runner: Runner) -> list[Array]:
-        ndim = len(self.active)
-        if not (grid := self._grid(x, x.shape[-ndim:])):
-            return [band.copy() for band in self._split(x)]
-        bands = [np.empty(x.shape[:-ndim] + self.band_shape(x.shape[-ndim:]), x.dtype) for _ in self._places]
+        if self._is_plain and x.size < 2 * _STRIP_COEFFICIENTS:
+            return list(map(np.ascontiguousarray, halves(x, self.wavelet, self.mode, x.shape[-1])))
+        ndim, first = len(self.active), self.axes[0]
+        size = math.prod(x.shape[-ndim:])
+        if not (grid := self._strips(x, x.shape[-ndim:])):
+            return [band.copy(order="K") for band in self._split(x, size)]
+        shape = [*x.shape[:-ndim], *self.band_shape(x.shape[-ndim:])]
+        bands = [np.empty(shape, x.dtype)]
+        shape[first], shape[-1] = shape[-1], shape[first]
+        bands += [np.empty(shape, x.dtype).swapaxes(first, -1) for _ in range(2 ** len(self.axes) - 1)]
 
-        def fill(patch: Region) -> None:
-            source, wanted = list(patch), [slice(None)] * ndim
-            for axis in self.axes:
-                start = max(patch[axis].start - self.wavelet.taps // 2 + 1, 0)
-                source[axis] = slice(2 * start, 2 * patch[axis].stop)
-                wanted[axis] = slice(patch[axis].start - start, patch[axis].stop - start)
-            for band, part in zip(bands, self._split(cut(x, source)), strict=True):
-                cut(band, patch)[...] = cut(part, wanted)
+        def fill(strip: Tile) -> None:
+            rows, *rest = strip.core
+            source, wanted = rows, slice(None)
+            if self.active[0]:
+                source = slice(max(2 * rows.start - self.wavelet.taps + 2, 0), 2 * rows.stop)
+                wanted = slice(rows.start - source.start // 2, rows.stop - source.start // 2)
+            parts = self._split(along(x, -ndim, source.start, source.stop), size)
+            for band, part in zip(bands, parts, strict=True):
+                cut(band, strip.core)[...] = cut(part, (wanted, *rest))
 
         runner.map(fill, grid)
         return bands
@@ -101,36 +83,39 @@ class Level:
     def synthesise(self, bands: list[Array], shape: Shape, runner: Runner) -> Array:
         """The array of `shape` that has these bands."""
         ndim, first = len(self.active), bands[0]
-        if not (grid := self._grid(first, shape)):
+        if self._is_plain and first.size < 2 * _STRIP_COEFFICIENTS:
+            line: Array = pywt.idwt(*bands, self.wavelet.native, self.mode)[..., : shape[0]]
+            return line
+        if not (grid := self._strips(first, shape)):
             return self._merge(bands, shape)
         out = np.empty(first.shape[:-ndim] + shape, first.dtype)
 
-        def fill(patch: Region) -> None:
-            source, target = list(patch), list(patch)
-            for axis in self.axes:
-                source[axis] = slice(patch[axis].start, patch[axis].stop + self.wavelet.taps // 2 - 1)
-                target[axis] = slice(2 * patch[axis].start, 2 * patch[axis].stop)
-            part = cut(out, target)
-            part[...] = self._merge([cut(band, source) for band in bands], part.shape[-ndim:])
+        def fill(strip: Tile) -> None:
+            rows, *rest = strip.core
+            source = target = rows
+            if self.active[0]:
+                source = slice(rows.start, rows.stop + self.wavelet.taps // 2 - 1)
+                target = slice(2 * rows.start, 2 * rows.stop)
+            part = along(out, -ndim, target.start, target.stop)
+            part[...] = self._merge([cut(band, (source, *rest)) for band in bands], part.shape[-ndim:])
 
         runner.map(fill, grid)
         return out
 
-    def _split(self, x: Array) -> list[Array]:
+    def _split(self, x: Array, item_size: int) -> list[Array]:
+        parts = [x]
         for axis in reversed(self.axes):
-            if self.spin.added:
-                x = self.spin.spread(x.swapaxes(axis, -1), axis - len(self.active)).swapaxes(axis, -1)
-            x = split(x, axis, self.wavelet, self.mode)
-        return [cut(x, place) for place in self._places]
+            lines = (self.spin.spread(part.swapaxes(axis, -1), axis - len(self.active)) for part in parts)
+            pairs = (halves(line, self.wavelet, self.mode, item_size) for line in lines)
+            parts = [half.swapaxes(axis, -1) for pair in pairs for half in pair]
+        return parts
 
-    def _merge(self, bands: list[Array], shape: Shape) -> Array:
-        form = list(bands[0].shape)
+    def _merge(self, parts: list[Array], shape: Shape) -> Array:
         for axis in self.axes:
-            form[axis] *= 2
-        x = np.empty(form, bands[0].dtype)
-        for band, place in zip(bands, self._places, strict=True):
-            cut(x, place)[...] = band
-        for axis in self.axes:
-            lines = merge(x, axis, self.wavelet, self.mode).swapaxes(axis, -1)
-            x = self.spin.gather(lines, axis - len(self.active), shape[axis]).swapaxes(axis, -1)
-        return x
+            copies = (np.ascontiguousarray(part.swapaxes(axis, -1)) for part in parts)
+            lines = (pywt.idwt(low, next(copies), self.wavelet.native, self.mode) for low in copies)
+            parts = [
+                self.spin.gather(line, axis - len(self.active), shape[axis]).swapaxes(axis, -1)
+                for line in lines
+            ]
+        return parts[0]

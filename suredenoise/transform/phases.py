@@ -41,7 +41,7 @@ class Spin:
         shape = list(x.shape)
         shape[phase_axis] += self.added
         shape[-1] += self.growth
-        out = np.empty_like(x, shape=shape)
+        out = np.empty(shape, x.dtype)
         prompt, late = along(out, phase_axis, None, -self.added), along(out, phase_axis, -self.added, None)
         prompt[..., : x.shape[-1]] = x
         prompt[..., -1] = x[..., -1]
