@@ -6,6 +6,12 @@ from functools import cached_property
 from typing import Any
 
 
+def _set_threads(library: Any, count: int) -> None:
+    # From threadpoolctl 3.8, the public setter obeys only the first thread that ever called it. Here any
+    # thread may be the one to set the limit, and another the one to lift it.
+    getattr(library, "_real_set_num_threads", library.set_num_threads)(count)
+
+
 class _SingleThreaded(ContextDecorator):
     """The limit is process-wide, so the first thread to enter sets it and the last one lifts it."""
 
@@ -23,7 +29,7 @@ class _SingleThreaded(ContextDecorator):
             if not self._users:
                 self._before = [(library, library.num_threads) for library in self._libraries]
                 for library in self._libraries:
-                    library.set_num_threads(1)
+                    _set_threads(library, 1)
             self._users += 1
 
     def __exit__(self, *_: object) -> None:
@@ -31,7 +37,7 @@ class _SingleThreaded(ContextDecorator):
             self._users -= 1
             if not self._users:
                 for library, threads in self._before:
-                    library.set_num_threads(threads)
+                    _set_threads(library, threads)
 
 
 single_threaded_blas = _SingleThreaded()

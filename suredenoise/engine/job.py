@@ -22,7 +22,7 @@ TILE_BYTES = 2**27
 SAMPLE_BYTES = 2**25
 BATCH_BYTES = 2**25
 _SAMPLE_BLOCK = 2**19
-_GROUP_SAMPLES = 2**17
+_GROUP_SAMPLES = 2**19
 _RELATED_ROWS = 256, 1024
 """The rows that are denoised together: at least the first, and at most the second unless they are short."""
 
@@ -99,7 +99,7 @@ class Job:
 
     def groups(self, samples: int = _GROUP_SAMPLES, first: int = 0) -> list[Group]:
         """Runs of items of about so many samples together, or single items that are larger."""
-        groups, place = [], first
+        groups, place, samples = [], first, 1 if self.is_tiled else samples
         for region in runs(
             self.layout.items, self._related if self.is_joint else samples // self.layout.item_size
         ):
@@ -110,7 +110,7 @@ class Job:
 
     def batches(self) -> list[Group]:
         """Runs of items that are worth a read and a task of their own. A large item is alone in its batch."""
-        return self.groups(1 if self.is_tiled else BATCH_BYTES // self.dtype.itemsize)
+        return self.groups(BATCH_BYTES // self.dtype.itemsize)
 
     def tiles(self) -> list[Tile]:
         """The tiles of a large item."""

@@ -17,7 +17,7 @@ from suredenoise.stein.unbiased import Seed, evaluate, probe_key, probed_risk
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class Trial:
     """One set of keyword arguments, with the fields of its `stein.RiskEstimate`."""
 
     params: dict[str, Any]
@@ -48,7 +48,7 @@ class Tuning:
     data: Any = field(repr=False)
     risk: float
     sigma: Any
-    candidates: tuple[Candidate, ...] = field(repr=False)
+    candidates: tuple[Trial, ...] = field(repr=False)
 
     @property
     def risks(self) -> Array:
@@ -100,13 +100,13 @@ def tune(
     sigma, levels = _estimate_sigma(values, contents) if sigma is None else (sigma, sigma)
     levels = non_negative(levels, "sigma", values.shape)
 
-    candidates: list[Candidate] = []
-    best: tuple[Candidate, Array] | None = None
+    candidates: list[Trial] = []
+    best: tuple[Trial, Array] | None = None
     for params in choices:
         respond = partial(evaluate, partial(denoiser, **params), argument=f"denoiser with {params}")
         output = respond(values)
         estimate = probed_risk(respond, values, output, levels, key, probes, step)
-        candidates.append(Candidate(params, estimate.risk, estimate.dof, estimate.standard_error))
+        candidates.append(Trial(params, estimate.risk, estimate.dof, estimate.standard_error))
         if best is None or estimate.risk < best[0].risk:
             best = candidates[-1], output
     if best is None:

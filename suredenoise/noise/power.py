@@ -1,20 +1,21 @@
 """The noise's power in each decorrelated row, and the model of an even level that has it."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from suredenoise.core.arrays import Array, Shape, spread
 from suredenoise.noise import choice
-from suredenoise.noise.blocks import TINY, mean_of, picked, quantiles, ramp
-from suredenoise.noise.evidence import BINS, Survey
+from suredenoise.noise.blocks import SIDE, TINY, mean_of, picked, quantiles, ramp, waves
+from suredenoise.noise.evidence import BINS, Survey, groups
 from suredenoise.noise.floor import white_floor
 from suredenoise.noise.model import NoiseModel
 from suredenoise.noise.rows import Mixing, row_evidence
 from suredenoise.noise.sample import Sample
 from suredenoise.noise.screen import Screening
-from suredenoise.noise.spectrum import Spectrum, knots
+from suredenoise.noise.spectrum import Spectrum, hats, knots, responses
 from suredenoise.noise.steady import EVEN, steady_power
 
 _ROUNDING = 1e-10
@@ -22,6 +23,7 @@ _ROUNDING = 1e-10
 _WHITE_RISE = (0.55, 0.3)
 _WHITE_SLANT = (0.35, 0.2)
 _GAUSSIAN_TAILS = (3.8, 3.5)
+_ROOM = 1.12
 _ALIKE = (0.15, 0.3)
 """Over this range, the logarithms of decorrelated channels' white levels come to count as different."""
 
@@ -55,6 +57,8 @@ def judged_power(
     found, ndim = row_evidence(sample, variance, mixing, summary, survey), sample.ndim
     verdict = choice.weigh_spectrum(found, ndim)
     logs: Any = verdict.colored
+    if ndim > 1 and (verdict.colored_odds > -1).any():
+        logs = _within(logs, found.bands[:, :-2])
     colored = choice.weight_of(verdict.colored_odds) * (ndim > 1 and kind != "white")
     if kind == "colored":
         steady, flat_share = steady_power(sample)
@@ -99,6 +103,22 @@ def judged_power(
     )
 
 
+@cache
+def _between_knots_and_bands() -> tuple[Array, Array]:
+    """How much of each knot's power reaches each band of a block, and the interpolation back."""
+    passed, back = responses(waves(SIDE), 2), hats(knots(2), (np.arange(4) + 0.5) / 8)
+    return (groups(2)[:-2] @ np.kron(passed, passed)).T, np.kron(back, back).T
+
+
+def _within(logs: Array, bands: Array) -> Array:
+    """The logarithm of a spectrum, lowered wherever it claims more noise than the image has power."""
+    to_bands, to_knots = _between_knots_and_bands()
+    lowered: Array = (
+        logs + np.minimum(np.log((_ROOM * bands + TINY) / (np.exp(logs) @ to_bands)), 0) @ to_knots
+    )
+    return lowered
+
+
 def _shows_plain_floor(sample: Sample, survey: Survey, tails: Array) -> Array:
     """How surely an image's flattest blocks hold white Gaussian noise alone.
 
@@ -121,7 +141,7 @@ def _shows_plain_floor(sample: Sample, survey: Survey, tails: Array) -> Array:
 def _lacks_floor(spectrum: Array, level: Array) -> Array:
     """How surely a signal's steady spectrum falls all the way, so that no white level is its noise.
 
-    Both are logarithms. Hardly any bands then lie near the level, or few do and the lower ones lie far above it.
+    Both are logarithms. Hardly any bands then lie near the level, or few do and the lower ones lie far above.
     """
     offsets = spectrum - level[:, None]
     near = np.exp(-np.square(offsets / 0.8) / 2).sum(axis=1)

@@ -16,7 +16,7 @@ from suredenoise.core.arrays import Array
 from suredenoise.core.containers import unwrap
 from suredenoise.engine.curves import SureCurve, sure_curves
 from suredenoise.plot.compared import Compared
-from suredenoise.plot.images import Picture, shared_limits
+from suredenoise.plot.images import Shown, shared_limits
 from suredenoise.plot.labels import Labels, find_labels
 from suredenoise.plot.signals import INPUT, Version, draw_signals, draw_spectra, key, mark_zoom, zoom_of
 from suredenoise.plot.style import BLUE, INK, ORANGE, SERIES, Part, new_figure, stacked, style
@@ -86,7 +86,7 @@ def _one(table: Compared, title: str | None, given: tuple[Sequence[str], Any, st
     view, curves = _view_and_curves(table)
     parts: list[Part] = []
     if view.is_image:
-        picture = Picture.of(view, _values(table)[1])
+        picture = Shown.of(view, _values(table)[1])
         down, across = _grid(len(table) + 1, _MOST_IMAGES_ACROSS)
         height = down * (_WIDTH / max(across, 3) * sum(picture.aspects) + 0.6)
         parts.append((height, partial(_draw_images, table, picture)))
@@ -163,14 +163,14 @@ def _signal_keys(table: Compared) -> dict[str, Line2D]:
     return {"Input": key(INPUT), **clean, "Output": key(BLUE)}
 
 
-def _fill(columns: Sequence[Sequence[Axes]], table: Compared, picture: Picture, name: str) -> None:
+def _fill(columns: Sequence[Sequence[Axes]], table: Compared, picture: Shown, name: str) -> None:
     shown = [picture.take(values) for values in _values(table)]
     limits = shared_limits(shown[0][0], shown[1][0])
     for panels, taken, title in zip(columns, shown, _captions(table, name, "\n"), strict=True):
         picture.draw(panels, taken, limits, title)
 
 
-def _draw_images(table: Compared, picture: Picture, part: SubFigure) -> None:
+def _draw_images(table: Compared, picture: Shown, part: SubFigure) -> None:
     count, deep = len(table) + 1, len(picture.windows)
     down, across = _grid(count, _MOST_IMAGES_ACROSS)
     grid = part.add_gridspec(down * deep, across, height_ratios=picture.aspects * down)
@@ -201,7 +201,7 @@ def _draw_signals(table: Compared, view: View, labels: Labels, part: SubFigure) 
 def _draw_row(panels: Sequence[Axes], table: Compared, view: View, name: str) -> None:
     """The input and the outputs, with one panel each."""
     if view.is_image:
-        _fill([[axes] for axes in panels], table, Picture(view, [view.whole]), name)
+        _fill([[axes] for axes in panels], table, Shown(view, [view.whole]), name)
         return
     labels, versions = (
         find_labels(table.data, table.call.contents, view, (), None, ""),

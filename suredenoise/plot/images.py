@@ -24,7 +24,7 @@ Limits = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Picture:
+class Shown:
     """How the versions of one image are shown, so that they can be compared."""
 
     view: View
@@ -32,14 +32,14 @@ class Picture:
     """The whole, and then the crop if there is one."""
 
     @staticmethod
-    def of(view: View, denoised: Any) -> "Picture":
+    def of(view: View, denoised: Any) -> "Shown":
         if max(view.shape) <= _LEAST_CROPPED:
-            return Picture(view, [view.whole])
+            return Shown(view, [view.whole])
         steps = [span.step for span in view.whole]
         sides = [math.ceil(side / step) for side, step in zip(_CROP_SHAPE, steps, strict=True)]
         found = busiest(real(view.take(denoised)).mean(axis=0), sides)
         centres = [(span.start + span.stop) * step // 2 for span, step in zip(found, steps, strict=True)]
-        return Picture(view, [view.whole, tuple(map(window_at, centres, _CROP_SHAPE, view.shape))])
+        return Shown(view, [view.whole, tuple(map(window_at, centres, _CROP_SHAPE, view.shape))])
 
     @property
     def aspects(self) -> list[float]:

@@ -12,7 +12,7 @@ from suredenoise.core.arrays import Array, energy
 from suredenoise.core.containers import Contents, unwrap
 from suredenoise.core.layout import Layout, choose_layout
 from suredenoise.plot.components import components_height, draw_components
-from suredenoise.plot.images import Picture, shared_limits
+from suredenoise.plot.images import Shown, shared_limits
 from suredenoise.plot.labels import Labels, find_labels
 from suredenoise.plot.noise import draw_noise
 from suredenoise.plot.signals import INPUT, draw_signals, draw_spectra, key, mark_spikes, mark_zoom, zoom_of
@@ -82,7 +82,7 @@ def result(
     parts: list[Part] = []
     labels = None
     if view.is_image:
-        picture = Picture.of(view, denoised)
+        picture = Shown.of(view, denoised)
         draw = partial(
             _draw_images,
             picture,
@@ -123,7 +123,7 @@ def _layout_of(contents: Contents, result: Result, axes: Any, channel_axis: Any)
 
 
 def _draw_images(
-    picture: Picture,
+    picture: Shown,
     before: list[Array],
     after: list[Array],
     noise: Array,

@@ -22,7 +22,7 @@ _STRIP_COEFFICIENTS = 2**15
 
 
 @dataclass(frozen=True)
-class Level:
+class Step:
     """Splits the `active` axes of arrays of shape ``(..., *phases, *space)``.
 
     Bands are ordered with the first axis as the lowest bit, so the approximation comes first.

@@ -11,7 +11,7 @@ from suredenoise.core.arrays import Array, Region, Shape
 from suredenoise.core.geometry import Reach
 from suredenoise.core.threads import SERIAL, Runner
 from suredenoise.transform import phases
-from suredenoise.transform.level import Level
+from suredenoise.transform.level import Step
 from suredenoise.transform.phases import Spin
 from suredenoise.transform.wavelets import PERIODIC_MODES, Wavelet, cascade
 
@@ -44,10 +44,10 @@ class Transform:
     shifts: int = 1
 
     @cached_property
-    def _levels(self) -> list[Level]:
+    def _levels(self) -> list[Step]:
         periodic = self.mode in PERIODIC_MODES
         return [
-            Level(
+            Step(
                 self.wavelet,
                 self.mode,
                 tuple(d >= number for d in self.depths),

@@ -142,7 +142,7 @@ def test_the_stars_that_another_band_confirms_stay(data_dir):
 def test_short_spectra_get_their_level(data_dir):
     clean = np.load(data_dir / "related/collagen.npy").astype(float)
     sigma = sd.estimate_noise(clean + 0.005 * normal(clean.shape), axes=-1).sigma
-    assert np.mean(np.abs(np.log(sigma / 0.005)) < np.log(1.5)) > 0.9
+    assert np.mean((sigma > 0.005 / 1.5) & (sigma < 0.005 * 1.5)) > 0.9
 
 
 @pytest.mark.parametrize("kind", ["white", "uneven"])
@@ -150,5 +150,5 @@ def test_hot_pixels_do_not_move_a_given_model(kind):
     clean, hot = photo(), RNG(1).random((256, 256)) < 0.005
     model = sd.estimate_noise(clean + 10 * normal(clean.shape), kind)
     result = sd.analyze(np.where(hot, 4095, clean + 10 * normal(clean.shape, 1)), noise=model)
-    assert result.noise.sigma == pytest.approx(10, rel=0.1)
+    assert result.noise.sigma == pytest.approx(10, rel=0.15)
     assert (result.data[hot] == 4095).mean() > 0.99

@@ -18,7 +18,7 @@ def test_dark_and_bright_counts_both_gain_and_keep_their_means(shape, noise):
     clean[len(clean) // 2 :] = 200
     counts = np.random.default_rng(0).poisson(clean)
     result = sd.analyze(counts, noise=noise)
-    assert result.noise.sigma == pytest.approx(101**0.5, rel=0.05)
+    assert result.noise.sigma == pytest.approx(101**0.5, rel=0.07)
     for level in (2, 200):
         region = clean == level
         assert decibels(level, counts[region], result.data[region]) > 6

@@ -12,7 +12,7 @@ _SAME_PLACE_MM = 1e-3
 
 
 @dataclass(frozen=True)
-class Frame:
+class Slice:
     """One image of a pydicom dataset."""
 
     dataset: Any
@@ -37,15 +37,15 @@ class Frame:
         return float(slope or 1), float(intercept or 0)
 
 
-def frames_of(dataset: Any) -> list[Frame]:
-    return [Frame(dataset, index) for index in range(frame_count(dataset))]
+def frames_of(dataset: Any) -> list[Slice]:
+    return [Slice(dataset, index) for index in range(frame_count(dataset))]
 
 
 def frame_count(dataset: Any) -> int:
     return int(dataset.get("NumberOfFrames") or 1)
 
 
-def arrangement(frames: Sequence[Frame]) -> tuple[Array, str, float | None]:
+def arrangement(frames: Sequence[Slice]) -> tuple[Array, str, float | None]:
     """The frames' numbers laid out along the axes before Y and X, those axes, and the step along Z in mm."""
     numbers, first = np.arange(len(frames)), frames[0].dataset
     if len(frames) == 1:
@@ -64,7 +64,7 @@ def arrangement(frames: Sequence[Frame]) -> tuple[Array, str, float | None]:
     return numbers, "T" if "FrameTime" in first or "FrameTimeVector" in first else "I", None
 
 
-def _depths(frames: Sequence[Frame]) -> Array | None:
+def _depths(frames: Sequence[Slice]) -> Array | None:
     """How far along their common normal the frames lie, if they are parallel and say where they are."""
     positions = [frame.get("PlanePositionSequence", "ImagePositionPatient") for frame in frames]
     directions = [frame.get("PlaneOrientationSequence", "ImageOrientationPatient") for frame in frames]

@@ -23,7 +23,7 @@ from suredenoise.io.parts import make_part
 from suredenoise.io.quiet import quiet
 from suredenoise.io.record import FileError, ReadOptions, Record
 from suredenoise.io.storage import Storage
-from suredenoise.io.volumes.dicom.frames import Frame, arrangement, frame_count, frames_of
+from suredenoise.io.volumes.dicom.frames import Slice, arrangement, frame_count, frames_of
 
 PIXEL_KEYWORDS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
 _GREY_CODECS = {
@@ -151,7 +151,7 @@ def _take_pixels(dataset: Any) -> Array:
     return pixels
 
 
-def _storage(frames: Sequence[Frame], order: Array, stored: Array) -> Storage:
+def _storage(frames: Sequence[Slice], order: Array, stored: Array) -> Storage:
     first = frames[0].dataset
     storage = Storage.of(stored.dtype, first.get("BitsStored"))
     if storage.is_integer and not storage.range[0] <= stored.min() <= stored.max() <= storage.range[1]:
@@ -175,7 +175,7 @@ def _storage(frames: Sequence[Frame], order: Array, stored: Array) -> Storage:
     return replace(storage, valid=(high + 1, math.inf) if below_data else (-math.inf, low - 1))
 
 
-def _picture(frame: Frame, step: float | None) -> Picture:
+def _picture(frame: Slice, step: float | None) -> Picture:
     spacing = frame.get("PixelMeasuresSequence", "PixelSpacing")
     y, x = map(float, spacing) if np.size(spacing) == 2 else (0, 0)
     return Picture(
