@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from suredenoise.core.arrays import Array
-from suredenoise.noise.blocks import mean_of, ramp
+from suredenoise.noise.blocks import TINY, mean_of, quantiles, ramp
 from suredenoise.noise.evidence import ANCHORS, Evidence
 from suredenoise.noise.judge import judge
 from suredenoise.noise.shapes import Shapes
@@ -39,6 +39,7 @@ _SIMPLER = (
     (2, 2, 1, (0.12, 0.08)),
 )
 """A shape, the one that it is compared by, a simpler one, and the distances at which they are alike."""
+_BROADBAND = (0.6, 0.8)
 _VARIES = (0.02, 0.05)
 """Over this range of its logarithm's spread, beyond chance, a shape comes to differ from the flat one."""
 _UNDECIDED = 0.7
@@ -64,7 +65,13 @@ def weigh_shapes(shapes: Shapes, ndim: int, kind: str) -> tuple[Array, Array]:
             moved = weights[:, own] * ramp(apart, *alike)
             weights[:, own] -= moved
             weights[:, simpler] += moved
-    weights *= ramp(spreads - shapes.chance, *_VARIES)
+    if kind == "auto" and ndim > 1 and weights[:, 4:].any():
+        # Louder noise is louder at every frequency, whereas stripes raise only a few.
+        quiet = np.log(quantiles(shapes.bands.swapaxes(1, 2), (0.25,))[..., 0] + TINY)
+        slope = np.vecdot(logs[:, 4], quiet) / (np.vecdot(logs[:, 4], logs[:, 4]) + 1e-9)
+        weights[:, 4:] *= ramp(slope, *_BROADBAND)[:, None]
+    varies = np.vecdot(weights, (spreads - shapes.chance).clip(0))
+    weights *= ramp(spreads - shapes.chance, *_VARIES) * ramp(varies, *_VARIES)[:, None]
     weights[:, 0] = np.maximum(1 - weights.sum(axis=1), 0).round(12)
     return scores - scores.max(axis=1, keepdims=True), weights
 

@@ -146,7 +146,9 @@ def _lacks_floor(spectrum: Array, level: Array) -> Array:
     offsets = spectrum - level[:, None]
     near = np.exp(-np.square(offsets / 0.8) / 2).sum(axis=1)
     above = quantiles(offsets[:, 1:4], (0.5,))[:, 0]
-    lacks: Array = np.maximum(ramp(near, 3.7, 3.2), ramp(near, 5.2, 4.2) * ramp(above, 2.5, 3.3))
+    lacks: Array = np.maximum(
+        ramp(near, 3.7, 3.2), ramp(near - 1.5 * (above - 3).clip(0, 1.6), 5.2, 4.2) * ramp(above, 2.5, 3.3)
+    )
     return lacks
 
 

@@ -18,6 +18,8 @@ _FULL_CHANNELS = 4
 """More channels than this share their budgets."""
 _LEAST_SAMPLES = 2**13
 _FINE_STEP = 0.22
+_MOST_CLIPPED = 3
+_LEAST_UNCLIPPED = 0.25
 _JUMPS_SEEN = 2**11
 # Squares, and sums of them, must stay finite beside a fill value such as -1.8e308.
 _LARGEST = 1e140
@@ -134,9 +136,11 @@ def _untied(values: Array, step: Array, is_fine: Array) -> tuple[Array, Array]:
     # Enlarging ties some samples in every block.
     usual = weighted_mean(excess, varying / (excess + 0.05) ** 2)[:, None]
     live = varying & (excess <= np.minimum(1.2 * usual + 0.04, 0.5))
-    # A block that is nearly all clipped has small jumps too, but its ties lie at the very end of the range.
-    if values.ndim == 4 and (piled := live & (tied > 0.1) & is_fine[:, None]).any():
+    # Clipping ties few neighbours unless it takes nearly all, but it piles them at the very end of the range.
+    if values.ndim == 4 and is_fine.any():
         flat = samples.reshape(len(values), -1, live.shape[1])
-        for ends, end in ((flat.min(axis=1), np.min), (flat.max(axis=1), np.max)):
-            live &= ~piled | (ends != end(ends, axis=1, keepdims=True))
+        ends = flat.min(axis=(1, 2), keepdims=True), flat.max(axis=(1, 2), keepdims=True)
+        piled = np.add.reduce((flat == ends[0]) | (flat == ends[1]), axis=1, dtype=np.int16) > _MOST_CLIPPED
+        is_spared = mean_of(live & ~piled) < _LEAST_UNCLIPPED * mean_of(live)
+        live &= ~piled | (is_spared | ~is_fine)[:, None]
     return live, mean_of(tied)

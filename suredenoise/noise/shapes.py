@@ -46,6 +46,8 @@ class Shapes:
     radius: Array
     logs: Array
     """The logarithm of each at each block."""
+    bands: Array
+    """The power of each block in each band of frequencies."""
     chance: Array
     """How far noise alone spreads those, for each shape."""
     evidence: Array
@@ -122,6 +124,7 @@ def fit_shapes(sample: Sample, survey: Survey) -> Shapes:
         sample.unit,
         radius,
         np.log(fitted),
+        survey.bands[:, :-2],
         chance,
         evidence,
     )
