@@ -40,7 +40,7 @@ def report(data: Any, job: Job, account: Account, is_lazy: bool = False) -> Resu
             "Little was removed, since detail outweighs the noise at every scale. "
             "The methods 'blend' and, for images, 'nonlocal' separate the two best.",
         )
-    errors, (low, high) = tally.estimate(noise) if has_risk else (counts, (0, 0))
+    errors, (low, high) = tally.estimate(noise, job.method.follows_risk) if has_risk else (counts, (0, 0))
     return Result(
         data=data,
         noise=noise,

@@ -82,12 +82,13 @@ class Tally:
     def _floor(self) -> Array:
         return np.maximum(self.covariance, self.passed) / 4
 
-    def estimate(self, noise: NoiseModel) -> tuple[Array, tuple[float, float]]:
+    def estimate(self, noise: NoiseModel, follows_risk: bool) -> tuple[Array, tuple[float, float]]:
         """The squared error of each item and channel, and a 95% interval for their sum.
 
         SURE takes the model for the truth. For a fitted model, a judge says how far off that tends to be.
+        It is not asked about a fixed rule, whose error is mostly a bias that SURE measures well.
         """
-        if noise.doubt is None:
+        if noise.doubt is None or not follows_risk:
             return self.errors, self._interval(noise)
         low, shift, high = np.sort(judge("error")(self.evidence(noise))).T.reshape(3, *self.count.shape)
         before = self.count * np.square(noise.sigma).reshape(self.count.shape) / (1 + noise.is_complex)
