@@ -142,5 +142,5 @@ def _untied(values: Array, step: Array, is_fine: Array) -> tuple[Array, Array]:
         ends = flat.min(axis=(1, 2), keepdims=True), flat.max(axis=(1, 2), keepdims=True)
         piled = np.add.reduce((flat == ends[0]) | (flat == ends[1]), axis=1, dtype=np.int16) > _MOST_CLIPPED
         is_spared = mean_of(live & ~piled) < _LEAST_UNCLIPPED * mean_of(live)
-        live &= ~piled | (is_spared | ~is_fine)[:, None]
+        live &= ~piled | ~is_fine[:, None] | (is_spared[:, None] & (tied < 0.1))
     return live, mean_of(tied)

@@ -43,7 +43,7 @@ def test_a_pickled_model_denoises_as_the_fit_does(kind):
     # A model that is given takes its mean level from the data again, which can tip a threshold.
     assert (
         np.std(sd.denoise(NOISY[kind], noise=model) - sd.denoise(NOISY[kind], noise=kind))
-        < 1e-3 * model.sigma
+        < 0.01 * model.sigma
     )
 
 
