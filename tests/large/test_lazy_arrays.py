@@ -40,7 +40,8 @@ def test_every_noise_model(noisy, noise):
     x = noisy(300, 400)
     lazy = da.from_array(x, 130)
     assert_array_equal(sd.denoise(lazy, noise=noise, **OPTIONS), sd.denoise(x, noise=noise, **OPTIONS))
-    assert sd.estimate_noise(lazy, noise).sigma == sd.estimate_noise(x, noise).sigma
+    # Older NumPy rounds some sums by where their arrays lie in memory.
+    assert sd.estimate_noise(lazy, noise).sigma == pytest.approx(sd.estimate_noise(x, noise).sigma, rel=1e-7)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +127,10 @@ def test_a_data_array_keeps_its_labels(noisy):
     with dask.config.set(scheduler=refuse):
         lazy = sd.denoise(x.chunk(t=70), axes="x")
     assert lazy.chunks == x.chunk(t=70).chunks
-    xarray.testing.assert_identical(lazy.compute(), sd.denoise(x, axes="x"))
+    computed, expected = lazy.compute(), sd.denoise(x, axes="x")
+    # BLAS rounds a row by its place in the batch.
+    np.testing.assert_allclose(computed, expected, rtol=1e-4)
+    xarray.testing.assert_identical(computed.copy(data=expected.data), expected)
 
 
 @pytest.mark.parametrize("axes", [None, 1])
